@@ -1,0 +1,1 @@
+bsssep_includes = include_directories('.')
