@@ -1,1 +1,36 @@
-bsssep_includes = include_directories('.')
+library_deps = [
+  dependency('eigen3', version: '>= 3.4', include_type: 'system'),
+  dependency('libhwy', version: '>= 1.0.3', include_type: 'system'),
+  dependency('fftw3f', version: '>= 3.3.6'),
+  cpp.find_library('fftw3f_threads'),
+  dependency('threads'),
+]
+
+# Kernels keep vectors in arrays and structs, which scalable vector types do not allow. SSSE3 alone
+# is too rare to be worth its code.
+library_args = [
+  '-DHWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)',
+  '-DEIGEN_MPL2_ONLY',
+]
+
+library_sources = files(
+  'core/aligned.cpp',
+  'core/audio.cpp',
+  'core/bins.cpp',
+  'core/workers.cpp',
+  'stft/complex_fft_fftw.cpp',
+  'stft/fft.cpp',
+  'stft/stft.cpp',
+)
+
+bsssep_library = static_library('bsssep-core', library_sources,
+  cpp_args: library_args,
+  dependencies: library_deps,
+  gnu_symbol_visibility: 'inlineshidden',
+  pic: true)
+
+bsssep_dep = declare_dependency(
+  link_with: bsssep_library,
+  include_directories: include_directories('.'),
+  compile_args: library_args,
+  dependencies: library_deps)

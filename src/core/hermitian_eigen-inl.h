@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// Eigenvectors of Hermitian matrices, one bin per SIMD lane. Compiled once per Highway target.
+#if defined(BSSSEP_CORE_HERMITIAN_EIGEN_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef BSSSEP_CORE_HERMITIAN_EIGEN_INL_H_
+#undef BSSSEP_CORE_HERMITIAN_EIGEN_INL_H_
+#else
+#define BSSSEP_CORE_HERMITIAN_EIGEN_INL_H_
+#endif
+
+#include "core/matrix-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace bsssep::HWY_NAMESPACE {
+
+// The unitary [c s; -conj(s) c] that diagonalises a Hermitian 2 x 2 matrix, larger eigenvalue
+// first.
+class JacobiRotation {
+ public:
+  HWY_INLINE JacobiRotation(Real top, Real bottom, Complex corner) {
+    const Real half_gap = (top - bottom) * all(0.5F);
+    // The offset keeps the phase defined, so that a diagonal matrix is still sorted.
+    corner.re += hn::CopySign(all(1e-15F), corner.re);
+    const Real size = hn::Sqrt(norm(corner));
+    const Real radius = hn::Sqrt(hn::MulAdd(half_gap, half_gap, size * size));
+    const Real tangent = size / (radius + hn::Abs(half_gap));
+    const Real major = reciprocal(hn::Sqrt(hn::MulAdd(tangent, tangent, all(1))));
+    const Real minor = major * tangent;
+    const auto sorted = half_gap >= all(0);
+    cosine_ = hn::IfThenElse(sorted, major, minor);
+    sine_ = corner * (hn::IfThenElse(sorted, minor, major) / size);
+    larger_ = hn::MulAdd(tangent, size, hn::Max(top, bottom));
+    smaller_ = hn::NegMulAdd(tangent, size, hn::Min(top, bottom));
+  }
+
+  HWY_INLINE void rotate(Complex& upper, Complex& lower) const {
+    const Complex rotated = mul_add(lower, sine_, upper * cosine_);
+    lower = lower * cosine_ - mul_conj(upper, sine_);
+    upper = rotated;
+  }
+  [[nodiscard]] HWY_INLINE Real larger() const { return larger_; }
+  [[nodiscard]] HWY_INLINE Real smaller() const { return smaller_; }
+
+ private:
+  Real cosine_;
+  Complex sine_;
+  Real larger_;
+  Real smaller_;
+};
+
+// Turns `matrix`, of about unit trace, into basis matrix basis^H by cyclic Jacobi sweeps: its
+// diagonal then has the eigenvalues, largest first, and the rows of `basis` are conjugate
+// eigenvectors.
+inline void diagonalise(Matrix& matrix, Matrix& basis) {
+  constexpr int kMostSweeps = 10;
+  constexpr float kCoherenceLeft = 1e-4F;  // between components, squared
+  constexpr float kRoundingNoise = 1e-15F;
+  const int size = matrix.rows();
+  set_identity(basis);
+  bool rotated = true;
+  for (int sweep = 0; rotated && sweep < kMostSweeps; ++sweep) {
+    rotated = false;
+    for (int p = 0; p < size; ++p) {
+      for (int q = p + 1; q < size; ++q) {
+        const Real top = matrix[p][p].re;
+        const Real bottom = matrix[q][q].re;
+        const Real limit =
+            hn::MulAdd(hn::Abs(top * bottom), all(kCoherenceLeft), all(kRoundingNoise));
+        if (hn::AllFalse(kTag, hn::Or(norm(matrix[p][q]) > limit, bottom > top))) continue;
+        rotated = true;
+        const JacobiRotation rotation(top, bottom, matrix[p][q]);
+        for (int i = 0; i < size; ++i) {
+          rotation.rotate(basis[p][i], basis[q][i]);
+          if (i == p || i == q) continue;
+          rotation.rotate(matrix[p][i], matrix[q][i]);
+          matrix[i][p] = conj(matrix[p][i]);
+          matrix[i][q] = conj(matrix[q][i]);
+        }
+        matrix[p][p] = complex(rotation.larger());
+        matrix[q][q] = complex(rotation.smaller());
+        matrix[p][q] = matrix[q][p] = complex_zero();
+      }
+    }
+  }
+}
+
+}  // namespace bsssep::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "stft/stft.h"
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <numbers>
+
+namespace bsssep {
+namespace {
+
+using Samples = Eigen::Map<Eigen::ArrayXf>;
+using ConstSamples = Eigen::Map<const Eigen::ArrayXf>;
+
+// The samples of a frame that lie within the audio, counted from the frame's start.
+struct Overlap {
+  Overlap(std::int64_t start, std::int64_t frame_size, std::int64_t samples)
+      : first(std::clamp<std::int64_t>(-start, 0, frame_size)),
+        count(std::clamp(samples - start, first, frame_size) - first) {}
+  std::int64_t first;
+  std::int64_t count;
+};
+
+}  // namespace
+
+Stft::Stft(int frame_size) : fft_(frame_size), window_(frame_size) {
+  const float step = std::numbers::pi_v<float> / frame_size;
+  Samples(window_.data(), frame_size) =
+      Eigen::ArrayXf::LinSpaced(frame_size, 0, step * (frame_size - 1)).sin().square();
+}
+
+Spectrogram Stft::analyse(AudioView audio, std::span<const std::int64_t> starts, int bins,
+                          const Workers& workers) const {
+  Spectrogram spectrogram(bins, static_cast<int>(starts.size()), audio.channels);
+  const ConstSamples window(window_.data(), frame_size());
+  workers.share(spectrogram.rows(), [&](Tasks& frames) {
+    Fft fft = fft_;
+    Samples frame(fft.samples(), frame_size());
+    while (const auto t = frames.next()) {
+      const auto [first, count] = Overlap(starts[*t], frame_size(), audio.samples);
+      if (count < frame_size()) frame.setZero();
+      for (int channel = 0; channel < audio.channels; ++channel) {
+        frame.segment(first, count) =
+            window.segment(first, count) *
+            ConstSamples(audio[channel].data() + starts[*t] + first, count);
+        fft.forward(spectrogram, *t, channel);
+      }
+    }
+  });
+  return spectrogram;
+}
+
+Spectrogram Stft::analyse(AudioView audio, const Workers& workers) const {
+  std::vector<std::int64_t> starts;
+  for (std::int64_t start = hop() - frame_size(); start < audio.samples; start += hop()) {
+    starts.push_back(start);
+  }
+  return analyse(audio, starts, bins(), workers);
+}
+
+void Stft::synthesise(const Spectrogram& spectrogram, AudioSpan audio,
+                      const Workers& workers) const {
+  constexpr float kWindowPowerSum = 1.5F;  // of the kOverlap squared windows at any sample
+  const ConstSamples window(window_.data(), frame_size());
+  silence(audio);
+  workers.for_each(audio.channels, [&](int channel) {
+    Fft fft = fft_;
+    const ConstSamples frame(fft.samples(), frame_size());
+    for (int t = 0; t < spectrogram.rows(); ++t) {
+      const std::int64_t start = std::int64_t{t + 1 - kOverlap} * hop();
+      const auto [first, count] = Overlap(start, frame_size(), audio.samples);
+      fft.inverse(spectrogram, t, channel);
+      Samples(audio[channel].data() + start + first, count) +=
+          (frame * window * (1 / kWindowPowerSum)).segment(first, count);
+    }
+  });
+}
+
+}  // namespace bsssep

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/audio.h"
+#include "core/bins.h"
+#include "core/workers.h"
+#include "stft/fft.h"
+
+namespace bsssep {
+
+// The short-time Fourier transform with Hann windows that overlap by 75 %.
+class Stft {
+ public:
+  static constexpr int kOverlap = 4;  // frames that cover each sample
+
+  // `frame_size` is a multiple of kOverlap.
+  explicit Stft(int frame_size);
+
+  [[nodiscard]] int frame_size() const { return fft_.size(); }
+  [[nodiscard]] int hop() const { return frame_size() / kOverlap; }
+  [[nodiscard]] int bins() const { return fft_.bins(); }
+
+  // The lowest `bins` of the frames that begin at `starts`. Samples outside `audio` are zero.
+  [[nodiscard]] Spectrogram analyse(AudioView audio, std::span<const std::int64_t> starts, int bins,
+                                    const Workers& workers) const;
+  // Every frame that touches `audio`; frame t begins at (t + 1 - kOverlap) hop().
+  [[nodiscard]] Spectrogram analyse(AudioView audio, const Workers& workers) const;
+  // The exact inverse of that, for audio of the same length.
+  void synthesise(const Spectrogram& spectrogram, AudioSpan audio, const Workers& workers) const;
+
+ private:
+  Fft fft_;
+  Floats window_;
+};
+
+}  // namespace bsssep
