@@ -7,3 +7,4 @@ project('bsssep', 'c', 'cpp',
 cpp = meson.get_compiler('cpp')
 
 subdir('src')
+subdir('tests')
