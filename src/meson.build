@@ -18,6 +18,7 @@ library_sources = files(
   'core/audio.cpp',
   'core/bins.cpp',
   'core/workers.cpp',
+  'metering/activity_meter.cpp',
   'stft/complex_fft_fftw.cpp',
   'stft/fft.cpp',
   'stft/stft.cpp',
