@@ -1,0 +1,39 @@
+gst_dep = dependency('gstreamer-1.0', version: '>= 1.22', include_type: 'system')
+gst_audio_dep = declare_dependency(dependencies: [
+  gst_dep,
+  dependency('gstreamer-base-1.0', include_type: 'system'),
+  dependency('gstreamer-audio-1.0', include_type: 'system'),
+])
+gst_includes = include_directories('.')
+
+# An archive, so that bsssep-split carries the element with it wherever it is installed.
+elements = static_library('bsssep-elements',
+  'caps.cpp',
+  'element.cpp',
+  'errors.cpp',
+  'messages.cpp',
+  'plugin.cpp',
+  'properties.cpp',
+  'sample_converter.cpp',
+  'separation.cpp',
+  'source_pads.cpp',
+  'splitter.cpp',
+  'stall_watch.cpp',
+  'sticky_events.cpp',
+  'stream.cpp',
+  'timeline.cpp',
+  cpp_args: ['-DPACKAGE="bsssep"', '-DVERSION="@0@"'.format(meson.project_version())],
+  dependencies: [bsssep_dep, gst_audio_dep],
+  gnu_symbol_visibility: 'hidden',
+  pic: true)
+
+# Visibility flags alone would still export the standard library's templates.
+exports = meson.current_source_dir() / 'exports.map'
+plugin = library('gstbsssep',
+  objects: elements.extract_all_objects(recursive: false),
+  dependencies: [bsssep_dep, gst_audio_dep],
+  link_args: host_machine.system() == 'linux' ? ['-Wl,--version-script=' + exports] : [],
+  link_depends: exports,
+  install: true,
+  install_dir: get_option('libdir') / 'gstreamer-1.0')
+plugin_dir = meson.current_build_dir()
