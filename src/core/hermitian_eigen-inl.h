@@ -47,15 +47,14 @@ class JacobiRotation {
   Real smaller_;
 };
 
-// Turns `matrix`, of about unit trace, into basis matrix basis^H by cyclic Jacobi sweeps: its
-// diagonal then has the eigenvalues, largest first, and the rows of `basis` are conjugate
-// eigenvectors.
+// Rotates `matrix`, of about unit trace, by cyclic Jacobi sweeps until its diagonal has the
+// eigenvalues, largest first. `basis` turns with it: from the identity, to conjugate eigenvectors
+// as rows.
 inline void diagonalise(Matrix& matrix, Matrix& basis) {
   constexpr int kMostSweeps = 10;
   constexpr float kCoherenceLeft = 1e-4F;  // between components, squared
-  constexpr float kRoundingNoise = 1e-15F;
+  constexpr float kRoundingNoise = 1e-22F;
   const int size = matrix.rows();
-  set_identity(basis);
   bool rotated = true;
   for (int sweep = 0; rotated && sweep < kMostSweeps; ++sweep) {
     rotated = false;

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "complete_settings.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <sstream>
+
+#include "estimation/frame_choice.h"
+#include "stft/stft.h"
+
+namespace bsssep {
+namespace {
+
+template <class... Parts>
+void require(bool condition, const Parts&... message) {
+  if (condition) return;
+  std::ostringstream text;
+  (text << ... << message);
+  throw SettingsError(text.str());
+}
+
+void check_microphones(const Settings& settings) {
+  const std::vector<int>& microphones = settings.microphones;
+  for (const int channel : microphones) {
+    require(channel >= 0 && channel < settings.channels, "microphones lists channel ", channel,
+            ", but the input has channels 0 to ", settings.channels - 1, ". List only those.");
+    require(std::ranges::count(microphones, channel) == 1, "microphones lists channel ", channel,
+            " twice. List each channel once.");
+  }
+  require(settings.reference == -1 || std::ranges::count(microphones, settings.reference) == 1,
+          "reference is channel ", settings.reference,
+          ", which is not one of the microphones. Name one of them, or use -1.");
+  require(settings.positions.empty() || settings.positions.size() == microphones.size(),
+          "mic-positions has ", settings.positions.size(), " positions for ", microphones.size(),
+          " microphones. Give one for each.");
+}
+
+// A bound on the memory that the linear stream takes.
+double mebibytes_needed(const Settings& settings) {
+  constexpr double kRememberedSeconds = 48;
+  const auto microphones = static_cast<double>(settings.microphones.size());
+  const double held = static_cast<double>(settings.latency);
+  const double remembered = std::max(held, kRememberedSeconds * settings.rate);
+  const double signals = output_count(settings) * image_count(settings);
+  const double frame = frame_size_limit(settings);
+  const double floats = (held + (2 + Stft::kOverlap) * remembered) * microphones + held * signals +
+                        frame * microphones * (3 * microphones + 5 * signals);
+  return floats * sizeof(float) / (1 << 20);
+}
+
+}  // namespace
+
+Settings complete_settings(Settings settings) {
+  constexpr double kMostMebibytes = 8192;
+  require(settings.rate >= kMinRate && settings.rate <= kMaxRate, "The rate is ", settings.rate,
+          " Hz. Resample to between ", kMinRate, " and ", kMaxRate, " Hz.");
+  require(settings.channels >= 1 && settings.channels <= kMaxChannels, "The input has ",
+          settings.channels, " channels. At most ", kMaxChannels, " are allowed.");
+  if (settings.microphones.empty()) {
+    settings.microphones.resize(settings.channels);
+    std::iota(settings.microphones.begin(), settings.microphones.end(), 0);
+  }
+  check_microphones(settings);
+  const int microphones = static_cast<int>(settings.microphones.size());
+  require(microphones > 1,
+          "There is only one microphone, and sources are told apart by how they reach several. Use "
+          "a recording with two channels or more.");
+  require(settings.sources >= 0 && settings.sources <= kMaxSources, "sources is ", settings.sources,
+          ". At most ", kMaxSources, " are allowed.");
+  require(settings.sources <= microphones, "sources is ", settings.sources, ", but there are only ",
+          microphones, " microphones. Set sources to ", microphones, " or fewer.");
+  require(settings.latency >= std::floor(kMinLatencySeconds * settings.rate) &&
+              settings.latency <= std::ceil(kMaxLatencySeconds * settings.rate),
+          "latency is ", 1000.0 * static_cast<double>(settings.latency) / settings.rate,
+          " ms. Set it, in nanoseconds, to between ", 1000 * kMinLatencySeconds, " ms and ",
+          kMaxLatencySeconds, " s.");
+  require(settings.frame_size == 0 ||
+              (settings.frame_size >= kMinFrameSize && settings.frame_size <= kMaxFrameSize &&
+               settings.frame_size % Stft::kOverlap == 0),
+          "frame-size is ", settings.frame_size, ". Use a multiple of ", Stft::kOverlap, " from ",
+          kMinFrameSize, " to ", kMaxFrameSize, ", or 0 to have it chosen.");
+  require(mebibytes_needed(settings) <= kMostMebibytes, "These settings would need up to ",
+          std::lround(mebibytes_needed(settings)), " MiB of memory, and the limit is ",
+          kMostMebibytes,
+          " MiB. Use a lower rate, fewer microphones, a shorter latency or output=mono.");
+  return settings;
+}
+
+int output_count(const Settings& settings) {
+  return settings.sources > 0
+             ? settings.sources
+             : std::min(static_cast<int>(settings.microphones.size()), kMaxSources);
+}
+
+int image_count(const Settings& settings) {
+  return settings.output == Output::kImage ? static_cast<int>(settings.microphones.size()) : 1;
+}
+
+bool refines_bins(const Settings& settings) {
+  return settings.ica == IcaRule::kAuxiliary && settings.alignment == Alignment::kClustered;
+}
+
+int frame_size_limit(const Settings& settings) {
+  return settings.frame_size > 0 ? settings.frame_size : longest_frame_size(settings.rate);
+}
+
+}  // namespace bsssep

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "estimation/counting.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace bsssep {
+namespace {
+
+// Talkers have a distinctness of 0.1 (quiet and brief, or one of many) to 0.7, and a likeness below
+// 0.2. Echoes have a distinctness below 0.05, and fragments a likeness above 0.3.
+constexpr float kLeastDistinctness = 0.055F;
+constexpr float kChanceLikeness = 0.15F;
+
+bool all_are_sources(const BandPowers& powers, bool expected) {
+  constexpr float kLeastSteadyShare = 0.05F;
+  const float doubt = expected ? 0.6F : 1;
+  const Eigen::ArrayXf energies = powers.envelopes().colwise().sum();
+  int steady = 0;
+  for (int k = 0; k < powers.sources(); ++k) {
+    const float likeness = powers.likeness(k);
+    if (powers.distinctness(k) >
+        doubt * (kLeastDistinctness + std::max(likeness - kChanceLikeness, 0.F)))
+      continue;
+    // One loud steady sound, such as a fan, is worth taking out of the talkers.
+    if (++steady > 1 || likeness > kChanceLikeness / 2 ||
+        energies[k] <= kLeastSteadyShare * energies.sum())
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Survey survey_and_count(const SparseBins& bins, const CountRange& range, const Workers& workers) {
+  constexpr double kTrialHz = 3000;
+  Survey guessed = make_survey(bins, range.guess, {}, workers);
+  const bool guess_holds = range.guess == 1 || all_are_sources(guessed.powers, range.expected);
+  if (guess_holds && range.guess == range.most) return guessed;
+
+  const SparseBins low = bins.below(kTrialHz);
+  const auto holds = [&](int count) {
+    return count == 1 ||
+           all_are_sources(make_survey(low, count, {}, workers).powers, range.expected);
+  };
+  int count = range.guess;
+  if (guess_holds) {
+    while (count < range.most && holds(count + 1)) ++count;
+  } else {
+    while (!holds(--count)) {
+    }
+  }
+  return count == range.guess ? std::move(guessed) : make_survey(bins, count, {}, workers);
+}
+
+bool has_sources(const Survey& survey) {
+  constexpr float kNoiseDistinctness = 0.15F;
+  return survey.powers.sources() > 1 || survey.powers.distinctness(0) > kNoiseDistinctness;
+}
+
+}  // namespace bsssep

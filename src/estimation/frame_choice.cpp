@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "estimation/frame_choice.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "stft/fft.h"
+
+namespace bsssep {
+
+int longest_frame_size(int rate) { return fast_fft_size(rate * 1); }
+
+int choose_frame_size(int rate, double seconds, int sources, float roughness) {
+  constexpr double kShortestSeconds = 0.03;
+  constexpr float kDryRoughness = 1e-3F;
+  // Frame lengths that the audio should span; each source adds unknowns to every filter.
+  double lengths = 7 + 3 * sources;
+  if (roughness < kDryRoughness) lengths *= 2;
+  const int size =
+      fast_fft_size(static_cast<int>(std::max(seconds / lengths, kShortestSeconds) * rate));
+  return std::min(size, longest_frame_size(rate));
+}
+
+float measure_roughness(const Demixing& demixing, double bin_hz) {
+  constexpr double kLowestHz = 500;
+  constexpr double kHighestHz = 2500;
+  constexpr double kSpacingHz = 16;
+  const int spacing = static_cast<int>(std::ceil(kSpacingHz / bin_hz));
+  const int end = std::min(demixing.bins() - spacing, static_cast<int>(kHighestHz / bin_hz));
+  std::vector<float> sines;  // squared, of the angle between steering vectors
+  for (int bin = static_cast<int>(kLowestHz / bin_hz); bin < end; bin += spacing) {
+    for (int k = 0; k < demixing.sources(); ++k) {
+      std::complex<double> inner;
+      double low_power = 0;
+      double high_power = 0;
+      for (int m = 0; m < demixing.microphones(); ++m) {
+        const std::complex<double> low = demixing.steering.get(bin, k, m);
+        const std::complex<double> high = demixing.steering.get(bin + spacing, k, m);
+        inner += low * std::conj(high);
+        low_power += std::norm(low);
+        high_power += std::norm(high);
+      }
+      if (low_power * high_power > 0)
+        sines.push_back(1 - std::norm(inner) / (low_power * high_power));
+    }
+  }
+  if (sines.empty()) return 1;
+  const auto median = sines.begin() + std::ssize(sines) / 2;
+  std::ranges::nth_element(sines, median);
+  return *median;
+}
+
+}  // namespace bsssep

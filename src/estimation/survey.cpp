@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "estimation/survey.h"
+
+#include "alignment/alignment.h"
+#include "ica/images.h"
+
+namespace bsssep {
+namespace {
+
+IcaOptions survey_options(int sources, int microphones, const Method& method) {
+  constexpr int kMostAuxiliaryPasses = 30;
+  constexpr int kMostGradientPasses = 1000;
+  const bool auxiliary = method.ica == IcaRule::kAuxiliary;
+  IcaOptions options{
+      .sources = sources, .components = sources, .rule = method.ica, .passes = method.iterations};
+  // One more component keeps a quiet talker, who may be weaker than a loud one's echo.
+  if (auxiliary) options.components = std::min<int>(sources + 1, microphones);
+  if (method.iterations == 0) {
+    options.passes = auxiliary ? kMostAuxiliaryPasses : kMostGradientPasses;
+    options.tolerance = auxiliary ? 1e-3F : 1e-12F;
+  }
+  return options;
+}
+
+}  // namespace
+
+SparseBins::SparseBins(int step, double bin_hz, Spectrogram mixture)
+    : step(step), bin_hz(bin_hz), mixture(std::move(mixture)) {}
+
+SparseBins::SparseBins(const Spectrogram& all, int step, double all_bin_hz)
+    : SparseBins(step, step * all_bin_hz, select_bins(all, step / 2, step, all.bins() / step)) {}
+
+SparseBins SparseBins::below(double hz) const {
+  const int count =
+      std::min(mixture.bins(), round_up(static_cast<int>(hz / bin_hz) + 1, kBlockBins));
+  return {step, bin_hz, select_bins(mixture, 0, 1, count)};
+}
+
+Survey make_survey(const SparseBins& bins, int sources, const Method& method,
+                   const Workers& workers) {
+  Demixing demixing =
+      separate_bins(bins.mixture, survey_options(sources, bins.mixture.columns(), method), workers);
+  RealBins powers = image_powers(bins.mixture, demixing, workers);
+  if (sources > 1 && method.alignment != Alignment::kNone) {
+    const BinOrders orders = method.alignment == Alignment::kAdjacent
+                                 ? align_adjacent(PowerRatios(powers, workers))
+                                 : align_clustered(PowerRatios(powers, workers, demixing.steering));
+    reorder_rows(orders, demixing.unmixing);
+    reorder_rows(orders, demixing.steering);
+    reorder_columns(orders, powers);
+  }
+  return {std::move(demixing), BandPowers(powers, bins.bin_hz)};
+}
+
+Demixing complete_survey(const Survey& survey, const SparseBins& bins, const Spectrogram& mixture,
+                         int iterations, const Workers& workers) {
+  const int sources = survey.demixing.sources();
+  // Further components let the filters cancel more echo, until they fit chance instead.
+  const IcaOptions options{.sources = sources,
+                           .components = std::min<int>(sources + 2, mixture.columns()),
+                           .passes = iterations > 0 ? iterations : int(6),
+                           .tolerance = iterations > 0 ? 0 : 5e-3F};
+  return refine_bins(mixture, survey.demixing.unmixing, bins.step, options, workers);
+}
+
+}  // namespace bsssep

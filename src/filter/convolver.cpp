@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "filter/convolver.h"
+
+#include <numbers>
+
+#include "core/eigen_maps.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "filter/convolver.cpp"
+#include <hwy/foreach_target.h>
+
+#include "core/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace bsssep::HWY_NAMESPACE {
+
+// sums[row] = sum_i filters[row][i] inputs[(first + i) mod size], for a ring of inputs.
+void multiply_partitions(const ComplexBins& filters, const ComplexBins& inputs, int first,
+                         ComplexBins& sums) {
+  constexpr int kStep = ComplexBins::kStep;
+  constexpr int kVectors = kBlockBins / kLanes;
+  const int count = filters.columns();
+  const int before_wrap = std::min(count, inputs.columns() - first);
+  for (int bin = 0; bin < filters.bins(); bin += kBlockBins) {
+    for (int row = 0; row < filters.rows(); ++row) {
+      // The four products are summed apart, so that no sum waits for another.
+      Complex by_real[kVectors];
+      Complex by_imaginary[kVectors];
+      for (int v = 0; v < kVectors; ++v) by_real[v] = by_imaginary[v] = complex_zero();
+      const float* filter = filters.at(bin, row);
+      const auto add = [&](const float* input, int terms) HWY_ATTR {
+        for (int i = 0; i < terms; ++i, filter += kStep, input += kStep) {
+          for (int v = 0; v < kVectors; ++v) {
+            const Complex h = load_complex(filter + v * kLanes);
+            const Complex x = load_complex(input + v * kLanes);
+            by_real[v] = mul_add(x, h.re, by_real[v]);
+            by_imaginary[v] = mul_add(x, h.im, by_imaginary[v]);
+          }
+        }
+      };
+      add(inputs.at(bin, 0, first), before_wrap);
+      add(inputs.at(bin), count - before_wrap);
+      for (int v = 0; v < kVectors; ++v) {
+        store(Complex{by_real[v].re - by_imaginary[v].im, by_real[v].im + by_imaginary[v].re},
+              sums.at(bin, row) + v * kLanes);
+      }
+    }
+  }
+}
+
+}  // namespace bsssep::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace bsssep {
+
+HWY_EXPORT(multiply_partitions);
+
+Convolver::Convolver(const Partitioning& partitioning, int microphones, int channels)
+    : fade_length_(partitioning.longest_block()), fade_in_(fade_length_), fade_out_(fade_length_) {
+  as_array(std::span(fade_in_)) =
+      Eigen::ArrayXf::LinSpaced(fade_length_, 0, std::numbers::pi_v<float> / 2).sin().square();
+  as_array(std::span(fade_out_)) = 1 - as_array(std::span(fade_in_));
+  for (const Partitioning::Level& level : partitioning.levels) {
+    const int bins = level.fft.bins();
+    levels_.push_back({level,
+                       {bins, 1, level.partitions * microphones},
+                       0,
+                       {bins, channels, 1},
+                       Audio(channels, level.block)});
+  }
+  restart();
+}
+
+void Convolver::restart() {
+  position_ = 0;
+  for (Level& level : levels_) level.inputs.set_zero();
+}
+
+// Transforms the last two blocks of `input`.
+void Convolver::take_input(AudioView input, Level& level) {
+  level.newest = (level.newest + level.partitions - 1) % level.partitions;
+  for (int m = 0; m < input.channels; ++m) {
+    std::ranges::copy(input[m].last(level.fft.size()), level.fft.samples());
+    level.fft.forward(level.inputs, 0, level.newest * input.channels + m);
+  }
+}
+
+// Adds one level's block, times `gains` if there are any.
+void Convolver::add_output(const RoutedFilters& filters, int index, const float* gains,
+                           AudioSpan output) {
+  Level& level = levels_[index];
+  const ComplexBins& spectra = filters.spectra[index];
+  if (spectra.columns() == 0) return;
+  const int microphones = level.inputs.columns() / level.partitions;
+  HWY_DYNAMIC_DISPATCH(multiply_partitions)
+  (spectra, level.inputs, level.newest * microphones, level.sums);
+  const auto block = as_array(std::span(level.fft.samples() + level.block, level.block));
+  for (int row = 0; row < spectra.rows(); ++row) {
+    level.fft.inverse(level.sums, row, 0);
+    auto sum = as_array(output[filters.channels[row]]);
+    if (gains == nullptr) {
+      sum += block;
+    } else {
+      sum += block * as_array(std::span(gains, level.block));
+    }
+  }
+}
+
+void Convolver::process(AudioView input, const RoutedFilters& filters, const RoutedFilters* fading,
+                        AudioSpan output) {
+  const std::int64_t faded = position_ % fade_length_;
+  for (int index = 0; index < std::ssize(levels_); ++index) {
+    Level& level = levels_[index];
+    const std::int64_t offset = position_ % level.block;
+    if (offset == 0) {
+      // The taps of a later level start a block in, so its coming block needs only past input.
+      take_input(index == 0 ? input : input.slice(0, history()), level);
+      const AudioSpan block = index == 0 ? output : level.output.span();
+      silence(block);
+      add_output(filters, index, fading != nullptr ? &fade_in_[faded] : nullptr, block);
+      if (fading != nullptr) add_output(*fading, index, &fade_out_[faded], block);
+    }
+    if (index == 0) continue;
+    const AudioView part = level.output.view().slice(offset, output.samples);
+    for (int channel = 0; channel < output.channels; ++channel)
+      as_array(output[channel]) += as_array(part[channel]);
+  }
+  position_ += output.samples;
+}
+
+}  // namespace bsssep
+#endif

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/audio.h"
+#include "filter/partitioning.h"
+
+namespace bsssep {
+
+// Filters to convolve with, and the channel of the result that each of their outputs goes to.
+struct RoutedFilters {
+  FilterSpectra spectra;
+  std::vector<int> channels;
+};
+
+// Overlap-save convolution of several microphones with partitioned filters, which can be changed
+// smoothly. It allocates only when constructed.
+class Convolver {
+ public:
+  Convolver(const Partitioning& partitioning, int microphones, int channels);
+
+  // Samples before the block that process() reads.
+  [[nodiscard]] int history() const { return 2 * fade_length_; }
+  // Whether the next block begins one of the longest blocks. Filters may change only there.
+  [[nodiscard]] bool at_boundary() const { return position_ % fade_length_ == 0; }
+
+  // `input` is history() and one block. Gives that block's output. If there are `fading` filters,
+  // they give way to `filters` over the course of the longest block.
+  void process(AudioView input, const RoutedFilters& filters, const RoutedFilters* fading,
+               AudioSpan output);
+  // Forgets the input.
+  void restart();
+
+ private:
+  struct Level : Partitioning::Level {
+    ComplexBins inputs;  // a ring of spectra: 1 x (slot * microphones + microphone)
+    int newest = 0;      // the slot; older spectra follow it
+    ComplexBins sums;    // channels x 1
+    Audio output;        // the current block
+  };
+
+  static void take_input(AudioView input, Level& level);
+  void add_output(const RoutedFilters& filters, int index, const float* gains, AudioSpan output);
+
+  int fade_length_;
+  Floats fade_in_;
+  Floats fade_out_;
+  std::vector<Level> levels_;
+  std::int64_t position_ = 0;
+};
+
+}  // namespace bsssep

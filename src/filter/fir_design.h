@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#pragma once
+
+#include <span>
+
+#include "core/audio.h"
+#include "core/bins.h"
+#include "core/workers.h"
+
+namespace bsssep {
+
+// FIR filters from every microphone to every output. Tap i weighs the input at lag i - lookahead.
+struct FirBank {
+  // All zero.
+  FirBank(int outputs, int microphones, int lookahead, int length)
+      : microphones(microphones), lookahead(lookahead), taps(outputs * microphones, length) {}
+
+  [[nodiscard]] int outputs() const { return taps.channels() / microphones; }
+  std::span<float> filter(int output, int microphone) {
+    return taps.span()[output * microphones + microphone];
+  }
+  [[nodiscard]] std::span<const float> filter(int output, int microphone) const {
+    return taps.view()[output * microphones + microphone];
+  }
+
+  int microphones;
+  int lookahead;
+  Audio taps;
+};
+
+// Taps before and from lag 0 that a response estimated on such frames has any knowledge of.
+constexpr int useful_lookahead(int frame_size) { return frame_size / 4; }
+constexpr int useful_tail(int frame_size) { return frame_size / 2; }
+
+// Filters with at most `lookahead` samples of look-ahead whose outputs are closest to those of
+// `response` (outputs x microphones), for input of the given covariance.
+FirBank design_filters(const ComplexBins& response, const ComplexBins& covariance, int lookahead,
+                       const Workers& workers);
+
+}  // namespace bsssep

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#pragma once
+
+#include "core/bins.h"
+#include "core/workers.h"
+#include "settings.h"
+
+namespace bsssep {
+
+// Per bin, y = unmixing x separates the microphones x. Each y has unit power.
+struct Demixing {
+  [[nodiscard]] int bins() const { return unmixing.bins(); }
+  [[nodiscard]] int sources() const { return unmixing.rows(); }
+  [[nodiscard]] int microphones() const { return unmixing.columns(); }
+
+  ComplexBins unmixing;    // sources x microphones
+  ComplexBins steering;    // sources x microphones: x is closest to the sum of steering[k] y_k
+  ComplexBins covariance;  // microphones x microphones: the mean of x x^H
+};
+
+struct IcaOptions {
+  int sources = 0;
+  int components = 0;  // principal components to work in, from `sources` to the microphones
+  IcaRule rule = IcaRule::kAuxiliary;
+  int passes = 0;
+  float tolerance = 0;  // stops sooner once a pass changes the outputs by less than this power
+};
+
+// Frequency-domain ICA of each bin on its own, from the principal components. The order of the
+// sources differs from bin to bin.
+Demixing separate_bins(const Spectrogram& mixture, const IcaOptions& options,
+                       const Workers& workers);
+
+// Improves the aligned `start`, which has every `step`th bin, with each source's variance shared
+// among neighbouring bins. That gives long frames, which are few, enough evidence.
+Demixing refine_bins(const Spectrogram& mixture, const ComplexBins& start, int step,
+                     const IcaOptions& options, const Workers& workers);
+
+}  // namespace bsssep

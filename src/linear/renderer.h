@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "filter/convolver.h"
+#include "linear/rendition.h"
+#include "linear/surge_guard.h"
+#include "output_queue.h"
+
+namespace bsssep {
+
+// Holds the input and filters it with the latest rendition. Positions count the stream's samples.
+class Renderer {
+ public:
+  // `settings` are complete. The stream stands at `position`.
+  Renderer(const Settings& settings, const Partitioning& partitioning, std::int64_t position,
+           std::unique_ptr<Rendition> rendition);
+
+  [[nodiscard]] std::int64_t received() const { return received_; }
+  [[nodiscard]] std::int64_t rendered() const { return std::max(next_, start_); }
+  // The input from rendered() on.
+  [[nodiscard]] AudioView held() const;
+
+  void push(AudioView input);
+  // Fades to `rendition` soon. Returns one that is no longer needed, if any, so that the caller can
+  // choose where it is freed.
+  std::unique_ptr<Rendition> change_to(std::unique_ptr<Rendition> rendition);
+  // Renders up to `position` and less than a block more, as far as the input allows.
+  void render(std::int64_t position, OutputQueue& output);
+  // Lets render() go up to received(), as if silence followed. restart() must come before push().
+  void end_input();
+  // Drops what is held, and begins a new stretch of audio.
+  void restart();
+
+ private:
+  void update_rendition();
+
+  int block_;
+  int lookahead_;
+  Convolver convolver_;
+  SurgeGuard guard_;
+  int history_;
+  Audio input_;  // from history_ before the block that the convolver takes next
+  Audio block_output_;
+  std::int64_t received_;
+  std::int64_t start_ = 0;  // of this stretch
+  std::int64_t next_ = 0;   // of the convolver's next output, which begins lookahead_ before start_
+  std::unique_ptr<Rendition> coming_;
+  std::unique_ptr<Rendition> current_;
+  std::unique_ptr<Rendition> previous_;
+  bool fading_ = false;  // from previous_ to current_
+};
+
+}  // namespace bsssep

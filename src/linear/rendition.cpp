@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "linear/rendition.h"
+
+#include <algorithm>
+
+#include "complete_settings.h"
+#include "core/eigen_maps.h"
+#include "scaling/minimal_distortion.h"
+#include "tracking/azimuth.h"
+
+namespace bsssep {
+namespace {
+
+// What each channel that is not silent should carry.
+struct Plan {
+  void add(int channel, const ImageRequest& request, float gain) {
+    channels.push_back(channel);
+    requests.push_back(request);
+    passages.push_back({request.microphone, gain});
+  }
+
+  std::vector<int> channels;
+  std::vector<ImageRequest> requests;
+  std::vector<Passage> passages;
+};
+
+int heard_at(const Settings& settings, int best_microphone) {
+  if (settings.reference < 0) return best_microphone;
+  return static_cast<int>(std::ranges::find(settings.microphones, settings.reference) -
+                          settings.microphones.begin());
+}
+
+// Outputs that carry the microphones until somebody is heard.
+int waiting_outputs(const Settings& settings) { return std::max(settings.sources, 1); }
+
+Plan plan_mono(const Estimate& estimate, const Settings& settings) {
+  constexpr int kNoSource = ImageRequest::kNoSource;
+  const int count = static_cast<int>(estimate.talkers.size());
+  Plan plan;
+  if (count == 0) {
+    for (int output = 0; output < waiting_outputs(settings); ++output) {
+      const int microphone = settings.sources > 1 ? output : estimate.loudest_microphone;
+      plan.add(output, {kNoSource, heard_at(settings, microphone), 1}, 1);
+    }
+    return plan;
+  }
+  for (int k = 0; k < count; ++k) {
+    const Talker& talker = estimate.talkers[k];
+    // A lone talker keeps the residual, which is their own echo.
+    plan.add(talker.output, {k, heard_at(settings, talker.microphone), count == 1 ? 1.F : 0.F}, 1);
+  }
+  // Someone who is expected is heard from their first word, on the output that they will get.
+  for (int output = 0; output < settings.sources; ++output) {
+    if (std::ranges::count(plan.channels, output) > 0) continue;
+    plan.add(output, {kNoSource, heard_at(settings, output), 1}, 0);
+    break;
+  }
+  return plan;
+}
+
+// The sources share the residual, so that their images sum to the input.
+Plan plan_images(const Estimate& estimate, const Settings& settings) {
+  const int microphones = image_count(settings);
+  const bool waiting = estimate.talkers.empty();
+  const int count = waiting ? waiting_outputs(settings) : static_cast<int>(estimate.talkers.size());
+  const float share = 1.F / count;
+  Plan plan;
+  for (int k = 0; k < count; ++k) {
+    const int output = waiting ? k : estimate.talkers[k].output;
+    for (int m = 0; m < microphones; ++m) plan.add(output * microphones + m, {k, m, share}, share);
+  }
+  return plan;
+}
+
+FirBank pass_through(const Plan& plan, int microphones) {
+  FirBank bank(static_cast<int>(plan.passages.size()), microphones, 0, 1);
+  for (int row = 0; row < bank.outputs(); ++row) {
+    bank.filter(row, plan.passages[row].microphone)[0] = plan.passages[row].gain;
+  }
+  return bank;
+}
+
+// Fitted images sum to the input only nearly. The last source takes up the difference.
+void complete_sum(FirBank& bank) {
+  const int last = bank.outputs() - bank.microphones;
+  for (int image = 0; image < bank.microphones; ++image) {
+    for (int m = 0; m < bank.microphones; ++m) {
+      auto taps = as_array(bank.filter(last + image, m));
+      taps.setZero();
+      taps[bank.lookahead] = m == image ? 1 : 0;
+      for (int row = image; row < last; row += bank.microphones)
+        taps -= as_array(bank.filter(row, m));
+    }
+  }
+}
+
+Reports make_reports(const Estimate& estimate, const Settings& settings, const Plan& plan) {
+  Reports reports(output_count(settings), {.spare = settings.sources == 0, .azimuth = {}});
+  for (const int channel : plan.channels) reports[channel / image_count(settings)].spare = false;
+  for (const Talker& talker : estimate.talkers) {
+    SourceReport& report = reports[talker.output];
+    report.found = true;
+    report.channel = settings.microphones[heard_at(settings, talker.microphone)];
+    std::ranges::copy(talker.delays, report.delays.begin());
+    if (!settings.positions.empty())
+      report.azimuth = find_azimuth(settings.positions, report.delays);
+  }
+  return reports;
+}
+
+}  // namespace
+
+std::unique_ptr<Rendition> make_rendition(const Estimate& estimate, const Settings& settings,
+                                          const Partitioning& partitioning,
+                                          const Workers& workers) {
+  const bool images = settings.output == Output::kImage;
+  const Plan plan = images ? plan_images(estimate, settings) : plan_mono(estimate, settings);
+  const bool separates =
+      !estimate.talkers.empty() && plan.channels.size() > std::size_t(image_count(settings));
+  FirBank bank = separates
+                     ? design_filters(image_responses(estimate.demixing, plan.requests),
+                                      estimate.demixing.covariance, partitioning.lookahead, workers)
+                     : pass_through(plan, static_cast<int>(settings.microphones.size()));
+  if (separates && images) complete_sum(bank);
+  return std::make_unique<Rendition>(
+      Rendition{{partition_filters(bank, partitioning, workers), plan.channels},
+                plan.passages,
+                std::make_shared<Reports>(make_reports(estimate, settings, plan)),
+                estimate.valid_until});
+}
+
+}  // namespace bsssep

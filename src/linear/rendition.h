@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "filter/convolver.h"
+#include "output_queue.h"
+#include "settings.h"
+#include "tracking/estimator.h"
+
+namespace bsssep {
+
+// What a signal is made of when it cannot be separated: one microphone, scaled.
+struct Passage {
+  int microphone = 0;
+  float gain = 1;
+};
+
+// An estimate, ready to be played.
+struct Rendition {
+  RoutedFilters filters;          // to channels of the OutputQueue; the other channels are silent
+  std::vector<Passage> passages;  // for each of those channels
+  std::shared_ptr<const Reports> reports;
+  std::int64_t valid_until = Estimate::kForever;
+};
+
+// `settings` are complete. A default Estimate gives the microphones as they are.
+std::unique_ptr<Rendition> make_rendition(const Estimate& estimate, const Settings& settings,
+                                          const Partitioning& partitioning, const Workers& workers);
+
+}  // namespace bsssep

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "scaling/minimal_distortion.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "scaling/minimal_distortion.cpp"
+#include <hwy/foreach_target.h>
+
+#include "core/matrix-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace bsssep::HWY_NAMESPACE {
+
+void scale_outputs(const Demixing& demixing, std::span<const ImageRequest> requests,
+                   ComplexBins& responses) {
+  Matrix unmixing(demixing.sources(), demixing.microphones());
+  Matrix steering(demixing.sources(), demixing.microphones());
+  Matrix gains(1, demixing.sources());
+  Matrix rows(responses.rows(), demixing.microphones());
+  for (int bin = 0; bin < responses.blocks() * kBlockBins; bin += kLanes) {
+    load(demixing.unmixing, bin, unmixing);
+    load(demixing.steering, bin, steering);
+    for (int row = 0; row < rows.rows(); ++row) {
+      const auto [source, microphone, residual] = requests[row];
+      for (int k = 0; k < demixing.sources(); ++k) {
+        gains[0][k] = steering[k][microphone] * all((k == source ? 1 : 0) - residual);
+      }
+      multiply_row(gains[0], unmixing, rows[row]);
+      rows[row][microphone].re += all(residual);
+    }
+    store(rows, bin, responses);
+  }
+}
+
+}  // namespace bsssep::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace bsssep {
+
+HWY_EXPORT(scale_outputs);
+
+ComplexBins image_responses(const Demixing& demixing, std::span<const ImageRequest> requests) {
+  ComplexBins responses(demixing.bins(), static_cast<int>(requests.size()), demixing.microphones());
+  HWY_DYNAMIC_DISPATCH(scale_outputs)(demixing, requests, responses);
+  return responses;
+}
+
+}  // namespace bsssep
+#endif

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#pragma once
+
+#include <span>
+
+#include "core/bins.h"
+#include "ica/ica.h"
+
+namespace bsssep {
+
+// A signal to be made from a demixing: one source as a microphone hears it (the minimal distortion
+// principle, Matsuoka and Nakashima 2001), and a share of what no source accounts for there.
+struct ImageRequest {
+  static constexpr int kNoSource = -1;
+  int source = kNoSource;
+  int microphone = 0;
+  float residual = 0;
+};
+
+// The frequency responses that give those signals: requests x microphones.
+ComplexBins image_responses(const Demixing& demixing, std::span<const ImageRequest> requests);
+
+}  // namespace bsssep

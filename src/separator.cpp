@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "separator.h"
+
+#include <algorithm>
+
+#include "complete_settings.h"
+#include "core/denormals.h"
+#include "linear/linear_stream.h"
+#include "microphone_reader.h"
+
+namespace bsssep {
+
+struct Separator::State {
+  State(const Settings& given, const std::atomic<bool>& cancelled)
+      : settings(complete_settings(given)),
+        workers(settings.realtime ? 1 : settings.threads,
+                [&cancelled] { return cancelled.load(); }),
+        reader(settings),
+        stream(settings, workers),
+        output(output_count(settings) * image_count(settings)) {
+    output.reserve(settings.realtime ? settings.rate : settings.latency);
+  }
+
+  Settings settings;
+  Workers workers;
+  MicrophoneReader reader;
+  LinearStream stream;
+  OutputQueue output;
+};
+
+Separator::Separator(const Settings& settings, const std::atomic<bool>& cancelled)
+    : state_(std::make_unique<State>(settings, cancelled)) {}
+
+Separator::~Separator() = default;
+
+int Separator::outputs() const { return output_count(state_->settings); }
+
+int Separator::output_channels() const {
+  return state_->settings.output == Output::kImage ? state_->settings.channels : 1;
+}
+
+void Separator::push(std::span<const float> interleaved) {
+  const FlushDenormals flush;
+  while (!interleaved.empty())
+    state_->stream.push(state_->reader.take(interleaved), state_->output);
+}
+
+void Separator::drain() {
+  const FlushDenormals flush;
+  state_->stream.drain(state_->output);
+}
+
+void Separator::discard() {
+  state_->stream.discard();
+  state_->output.drop_front(state_->output.audio().samples);
+  state_->reader.restart();
+}
+
+void Separator::reset() {
+  const FlushDenormals flush;
+  state_->stream.reset();
+}
+
+void Separator::set_latency(std::int64_t latency) {
+  const FlushDenormals flush;
+  Settings changed = state_->settings;
+  changed.latency = latency;
+  state_->settings = complete_settings(changed);
+  drain();
+  state_->stream.set_latency(latency);
+}
+
+std::int64_t Separator::available() const { return state_->output.run_length(); }
+
+void Separator::read(int output, std::span<float> interleaved) const {
+  const Settings& settings = state_->settings;
+  const AudioView audio = state_->output.audio();
+  const int channels = output_channels();
+  if (settings.output == Output::kMono) {
+    std::copy_n(audio[output].begin(), interleaved.size(), interleaved.begin());
+  } else {
+    std::ranges::fill(interleaved, 0.F);
+    for (int m = 0; m < image_count(settings); ++m) {
+      const float* image = audio[output * image_count(settings) + m].data();
+      for (std::size_t i = settings.microphones[m]; i < interleaved.size(); i += channels)
+        interleaved[i] = *image++;
+    }
+  }
+  state_->reader.mute_faults(interleaved, channels);
+}
+
+const SourceReport& Separator::report(int output) const {
+  return (*state_->output.reports())[output];
+}
+
+void Separator::advance(std::int64_t frames) {
+  state_->output.drop_front(frames);
+  state_->reader.advance(frames);
+}
+
+}  // namespace bsssep

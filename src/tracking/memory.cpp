@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "tracking/memory.h"
+
+#include <algorithm>
+
+#include "core/eigen_maps.h"
+
+namespace bsssep {
+namespace {
+
+// Learning gains little from more of one source, and costs in proportion to the total.
+constexpr double kSourceSeconds = 20;
+constexpr double kTotalSeconds = 48;
+
+bool is_silent(AudioView audio) {
+  for (int channel = 0; channel < audio.channels; ++channel) {
+    if (std::ranges::any_of(audio[channel], [](float sample) { return sample != 0; })) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Memory::Memory(int microphones, int rate)
+    : rate_(rate), block_size_(rate / 8), audio_(microphones) {}
+
+std::int64_t Memory::position_of(std::int64_t offset) const {
+  return positions_[offset / block_size_] + offset % block_size_;
+}
+
+std::int64_t Memory::offset_of(std::int64_t position) const {
+  const auto block = std::ranges::upper_bound(positions_, position - block_size_);
+  if (block == positions_.end()) return audio_.samples();
+  const std::int64_t within = std::max<std::int64_t>(position - *block, 0);
+  return std::min((block - positions_.begin()) * block_size_ + within, audio_.samples());
+}
+
+void Memory::append(AudioView audio, std::int64_t position) {
+  if (audio_.samples() % block_size_ == 0) positions_.push_back(position);
+  audio_.append(audio);
+  if (audio_.samples() % block_size_ == 0 &&
+      is_silent(audio_.view().slice(audio_.samples() - block_size_, block_size_))) {
+    audio_.drop_back(block_size_);
+    positions_.pop_back();
+  }
+}
+
+void Memory::forget_before(std::int64_t offset) {
+  const std::int64_t blocks = offset / block_size_;
+  audio_.drop_front(blocks * block_size_);
+  positions_.erase(positions_.begin(), positions_.begin() + blocks);
+}
+
+void Memory::thin_out(std::int64_t offset, const Eigen::ArrayXX<bool>& heard, int hop) {
+  const double seconds =
+      std::min(kSourceSeconds, kTotalSeconds / std::max<double>(heard.cols(), 1));
+  const auto enough = static_cast<int>(seconds * rate_ / block_size_);
+  Eigen::ArrayXi kept = Eigen::ArrayXi::Zero(heard.cols());
+  std::vector<bool> keep(positions_.size(), true);
+  for (std::int64_t block = std::ssize(positions_) - 1; block >= 0; --block) {
+    const std::int64_t frame = (block * block_size_ + (block_size_ + hop) / 2) / hop;
+    const auto here = heard.row(std::min<std::int64_t>(frame, heard.rows() - 1)).transpose();
+    keep[block] = (block + 1) * block_size_ > offset || (here && kept < enough).any();
+    if (keep[block] && frame < heard.rows()) kept += here.cast<int>();
+  }
+  keep_blocks(keep);
+}
+
+void Memory::keep_blocks(const std::vector<bool>& keep) {
+  std::int64_t end = 0;
+  std::size_t count = 0;
+  for (std::size_t block = 0; block < keep.size(); ++block) {
+    if (!keep[block]) continue;
+    const auto start = static_cast<std::int64_t>(block) * block_size_;
+    const std::int64_t size = std::min<std::int64_t>(block_size_, audio_.samples() - start);
+    if (start != end) copy(audio_.view().slice(start, size), audio_.span().slice(end, size));
+    end += size;
+    positions_[count++] = positions_[block];
+  }
+  audio_.drop_back(audio_.samples() - end);
+  positions_.resize(count);
+}
+
+}  // namespace bsssep

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#pragma once
+
+#include <Eigen/Core>
+#include <cstdint>
+#include <vector>
+
+#include "core/audio.h"
+
+namespace bsssep {
+
+// The audio to learn from: the newest, and enough older audio to keep each source known however
+// long it is silent. It is kept as samples, so that the frame length is free to change, and in
+// blocks, which are forgotten whole. "Positions" count the stream's samples and "offsets" the
+// memory's.
+class Memory {
+ public:
+  Memory(int microphones, int rate);
+
+  [[nodiscard]] int block_size() const { return block_size_; }
+  [[nodiscard]] AudioView audio() const { return audio_.view(); }
+  [[nodiscard]] std::int64_t position_of(std::int64_t offset) const;
+  // The offset of the first sample at or after `position`.
+  [[nodiscard]] std::int64_t offset_of(std::int64_t position) const;
+
+  [[nodiscard]] int until_block_end() const { return block_size_ - audio_.samples() % block_size_; }
+
+  void reserve(std::int64_t samples) { audio_.reserve(samples); }
+  // `audio` is no longer than until_block_end(). A block of digital silence is not kept.
+  void append(AudioView audio, std::int64_t position);
+  void forget_before(std::int64_t offset);
+  // Forgets each block before `offset` unless a source is heard in it that later blocks have too
+  // little of. heard(t, k) tells whether source k is heard at offset t * hop.
+  void thin_out(std::int64_t offset, const Eigen::ArrayXX<bool>& heard, int hop);
+
+ private:
+  void keep_blocks(const std::vector<bool>& keep);
+
+  int rate_;
+  int block_size_;
+  Audio audio_;
+  std::vector<std::int64_t> positions_;  // of each block's first sample
+};
+
+}  // namespace bsssep

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "tracking/seating.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "alignment/assignment.h"
+
+namespace bsssep {
+namespace {
+
+constexpr double kSettledSeconds = 3;
+constexpr float kDeadDb = -45;  // below the loudest microphone
+
+// Microphones x talkers, in dB below the loudest.
+Eigen::ArrayXXf levels_db(const std::vector<Talker>& talkers) {
+  Eigen::ArrayXXf levels(talkers[0].signature.levels().size(), talkers.size());
+  for (int k = 0; k < levels.cols(); ++k) levels.col(k) = talkers[k].signature.levels();
+  return 10 * (levels / (levels.maxCoeff() + 1e-30F) + 1e-12F).log10();
+}
+
+// The microphone that is much closer to talker k than any other is, or -1.
+int close_microphone(const Eigen::ArrayXXf& levels, int k) {
+  constexpr float kMarginDb = 3;
+  // Against the other talkers, where there are any, so that the microphones' gains do not matter.
+  Eigen::ArrayXf own = levels.col(k);
+  if (levels.cols() > 1) own -= (levels.rowwise().sum() - levels.col(k)) / (levels.cols() - 1);
+  const auto alive = (levels.rowwise().maxCoeff() > kDeadDb).eval();
+  if (alive.count() < 2) return -1;
+  own = alive.select(own, -1000.F);
+  int closest = 0;
+  const float top = own.maxCoeff(&closest);
+  return (own > top - kMarginDb).count() == 1 ? closest : -1;
+}
+
+// How well each microphone hears talker k, in dB: its share of what the talkers bring there. A
+// small part of the level counts too, against microphones that are dead or turned far down.
+Eigen::ArrayXf clarity_db(const Eigen::ArrayXXf& levels, int k) {
+  const Eigen::ArrayXf totals = 10 * Eigen::pow(10.F, levels / 10).rowwise().sum().log10();
+  return levels.col(k) - totals + 0.2F * totals;
+}
+
+// Lower for a seat on the side of the first microphones.
+float seat_rank(const Talker& talker) {
+  const Eigen::Index count = talker.delays.size();
+  return (talker.delays * Eigen::ArrayXf::LinSpaced(count, 1, -1)).sum();
+}
+
+}  // namespace
+
+void Seating::choose_outputs(std::vector<Talker>& talkers) const {
+  // Each claim outweighs all those below it, and any similarity.
+  constexpr float kSettledSeat = 100;
+  constexpr float kCloseMicrophone = 10;
+  constexpr float kKnownSeat = 1;
+  const int count = static_cast<int>(talkers.size());
+  const int outputs = static_cast<int>(seats_.size());
+  const Eigen::ArrayXXf levels = levels_db(talkers);
+  Scores scores{};  // talkers x outputs; the rows beyond them stand for nobody
+  for (int k = 0; k < count; ++k) {
+    const int close = close_microphone(levels, k);
+    for (int output = 0; output < outputs; ++output) {
+      const std::optional<Seat>& seat = seats_[output];
+      const float similarity = seat ? seat->signature.similarity(talkers[k].signature) : 0;
+      if (seat && seat->settled) {
+        scores[k][output] = kSettledSeat * (1 + 100 * similarity);
+      } else {
+        scores[k][output] =
+            (close == output ? kCloseMicrophone : 0) + (seat ? kKnownSeat + similarity : 0);
+      }
+    }
+  }
+  const Permutation chosen = assign_best(scores, outputs);
+
+  std::vector<bool> taken(outputs);
+  std::vector<Talker*> newcomers;
+  for (int k = 0; k < count; ++k) {
+    talkers[k].output = chosen[k];
+    taken[chosen[k]] = scores[k][chosen[k]] > 0;
+    if (!taken[chosen[k]]) newcomers.push_back(&talkers[k]);
+  }
+  std::ranges::stable_sort(newcomers, {}, [](const Talker* talker) { return seat_rank(*talker); });
+  int output = 0;
+  for (Talker* talker : newcomers) {
+    while (taken[output]) ++output;
+    talker->output = output++;
+  }
+}
+
+void Seating::assign(std::vector<Talker>& talkers) {
+  constexpr float kWorthMovingDb = 3;  // another microphone changes the sound of a voice
+  choose_outputs(talkers);
+  const Eigen::ArrayXXf levels = levels_db(talkers);
+  const auto is_settled = [](const std::optional<Seat>& seat) { return seat && seat->settled; };
+  // While someone is missing, a talker may be in their seat by mistake: leave the seats as they
+  // are.
+  const bool all_present = std::ssize(talkers) >= std::ranges::count_if(seats_, is_settled);
+  for (std::optional<Seat>& seat : seats_) {
+    if (!is_settled(seat)) seat.reset();
+  }
+  for (int k = 0; k < std::ssize(talkers); ++k) {
+    Talker& talker = talkers[k];
+    std::optional<Seat>& seat = seats_[talker.output];
+    Eigen::ArrayXf clarity = clarity_db(levels, k);
+    if (seat) clarity[seat->microphone] += kWorthMovingDb;
+    clarity.maxCoeff(&talker.microphone);
+    const bool settled = talker.seconds >= kSettledSeconds;
+    if (!seat || (all_present && settled))
+      seat = Seat{talker.signature, talker.microphone, settled};
+  }
+}
+
+}  // namespace bsssep

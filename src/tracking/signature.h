@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#pragma once
+
+#include <Eigen/Core>
+
+#include "ica/ica.h"
+#include "stft/fft.h"
+
+namespace bsssep {
+
+// Where a source is, as the microphones hear it. Signatures from different frame lengths compare.
+class Signature {
+ public:
+  // Samples of the transform that delays() needs.
+  static constexpr int kFftSize = 4096;
+
+  Signature(const Demixing& demixing, int source, double bin_hz);
+
+  // From 0 to 1, the mean squared cosine between the steering vectors.
+  [[nodiscard]] float similarity(const Signature& other) const;
+  // Seconds by which the strongest path reaches each microphone after the first, within 30 ms.
+  [[nodiscard]] Eigen::ArrayXf delays(Fft& fft) const;
+  // The source's power at each microphone.
+  [[nodiscard]] const Eigen::ArrayXf& levels() const { return levels_; }
+
+ private:
+  Eigen::ArrayXXcf steering_;  // microphones x evenly spaced frequencies; columns of unit length
+  Eigen::ArrayXf levels_;
+};
+
+}  // namespace bsssep
