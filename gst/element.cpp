@@ -22,7 +22,6 @@ struct GstBssSepClass {
 
 void init_child_proxy(gpointer interface, gpointer data);
 
-// NOLINTNEXTLINE(performance-no-int-to-ptr)
 G_DEFINE_TYPE_WITH_CODE(GstBssSep, gst_bss_sep, GST_TYPE_ELEMENT,
                         G_IMPLEMENT_INTERFACE(GST_TYPE_CHILD_PROXY, init_child_proxy))
 

@@ -31,7 +31,8 @@ class EventQueue {
   // Keeps only the events that outlive a flush.
   void flush() {
     std::erase_if(events_, [](const Entry& entry) {
-      return !GST_EVENT_IS_STICKY(entry.event.get()) || entry.event->type == GST_EVENT_SEGMENT;
+      return !has_flag(entry.event.get(), GST_EVENT_TYPE_STICKY) ||
+             entry.event->type == GST_EVENT_SEGMENT;
     });
   }
 

@@ -33,6 +33,7 @@ using MiniObject = std::unique_ptr<T, UnrefMiniObject>;
 
 using Buffer = MiniObject<GstBuffer>;
 using Caps = MiniObject<GstCaps>;
+using Error = Handle<GError, g_error_free>;
 using Event = MiniObject<GstEvent>;
 using Message = MiniObject<GstMessage>;
 using Query = MiniObject<GstQuery>;
@@ -43,6 +44,11 @@ using Structure = Handle<GstStructure, gst_structure_free>;
 template <typename T>
 Object<T> hold(T* object) {
   return Object<T>(static_cast<T*>(g_object_ref_sink(object)));
+}
+
+// In place of GST_EVENT_IS_STICKY() and its kin, which mix enumerations as C++20 no longer allows.
+inline bool has_flag(const GstEvent* event, GstEventTypeFlags flag) {
+  return (gst_event_type_get_flags(event->type) & flag) != 0;
 }
 
 // A GValue that is unset at the end of its scope.

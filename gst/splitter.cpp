@@ -16,7 +16,7 @@ Splitter::Splitter(GstElement* element, GstPad* sink, GstPadEventFunction on_sou
       stream_(element, sink, properties_, pads_) {}
 
 bool Splitter::sink_event(Event event) {
-  if (GST_EVENT_IS_SERIALIZED(event.get())) {
+  if (has_flag(event.get(), GST_EVENT_TYPE_SERIALIZED)) {
     stream_.push(std::move(event));
     return true;
   }

@@ -17,7 +17,7 @@ constexpr int kStallTicks = std::chrono::seconds(2) / kTick;
 
 // A pipeline that is still on its way to PAUSED may be waiting for the very audio that is held.
 bool rests_in_pause(GstElement* element) {
-  Object<GstObject> top = hold(GST_OBJECT(element));
+  Object<GstObject> top(GST_OBJECT(gst_object_ref(element)));
   while (GstObject* parent = gst_object_get_parent(top.get())) top.reset(parent);
   GstState state = GST_STATE_NULL;
   return gst_element_get_state(GST_ELEMENT(top.get()), &state, nullptr, 0) !=

@@ -16,7 +16,7 @@ bool supersedes(GstEvent* event, GstEvent* old) {
     return true;
   }
   if (event->type != old->type) return false;
-  return (gst_event_type_get_flags(event->type) & GST_EVENT_TYPE_STICKY_MULTI) == 0 ||
+  return !has_flag(event, GST_EVENT_TYPE_STICKY_MULTI) ||
          gst_event_has_name(old, gst_structure_get_name(gst_event_get_structure(event)));
 }
 
@@ -30,7 +30,7 @@ std::string stream_id(GstEvent* stream_start, GstPad* pad) {
 
 void StickyEvents::update(GstEvent* event) {
   std::erase_if(events_, [&](const Event& old) { return supersedes(event, old.get()); });
-  if (!GST_EVENT_IS_STICKY(event)) return;
+  if (!has_flag(event, GST_EVENT_TYPE_STICKY)) return;
   const auto later = std::find_if(events_.begin(), events_.end(), [&](const Event& old) {
     return old->type == GST_EVENT_EOS || (event->type != GST_EVENT_EOS && old->type > event->type);
   });

@@ -176,9 +176,10 @@ void Stream::set_segment(const GstSegment& segment) {
   // Sources repeat a segment with only its position moved on.
   GstSegment current = timeline_.segment();
   current.position = segment.position;
-  if (gst_segment_is_equal(&segment, &current)) return;
-  drain();
-  timeline_.set_segment(segment);
+  if (!gst_segment_is_equal(&segment, &current)) {
+    drain();
+    timeline_.set_segment(segment);
+  }
   check_segment(segment);
 }
 
