@@ -5,6 +5,7 @@ gst_audio_dep = declare_dependency(dependencies: [
   dependency('gstreamer-audio-1.0', include_type: 'system'),
 ])
 gst_includes = include_directories('.')
+plugin_args = ['-DPACKAGE="bsssep"', '-DVERSION="@0@"'.format(meson.project_version())]
 
 # An archive, so that bsssep-split carries the element with it wherever it is installed.
 elements = static_library('bsssep-elements',
@@ -22,7 +23,7 @@ elements = static_library('bsssep-elements',
   'sticky_events.cpp',
   'stream.cpp',
   'timeline.cpp',
-  cpp_args: ['-DPACKAGE="bsssep"', '-DVERSION="@0@"'.format(meson.project_version())],
+  cpp_args: plugin_args,
   dependencies: [bsssep_dep, gst_audio_dep],
   gnu_symbol_visibility: 'hidden',
   pic: true)
@@ -37,3 +38,16 @@ plugin = library('gstbsssep',
   install: true,
   install_dir: get_option('libdir') / 'gstreamer-1.0')
 plugin_dir = meson.current_build_dir()
+
+split_command = executable('bsssep-split',
+  'split/main.cpp',
+  'split/options.cpp',
+  'split/pending_file.cpp',
+  'split/pipeline.cpp',
+  'split/recording.cpp',
+  'split/talk_log.cpp',
+  cpp_args: plugin_args,
+  link_with: elements,
+  dependencies: [bsssep_dep, gst_audio_dep],
+  install: true)
+install_man('split/bsssep-split.1')
