@@ -1,0 +1,1 @@
+executable('demo-scene', 'demo_scene.cpp', dependencies: test_support_dep)
