@@ -7,4 +7,5 @@ project('bsssep', 'c', 'cpp',
 cpp = meson.get_compiler('cpp')
 
 subdir('src')
+subdir('gst')
 subdir('tests')
