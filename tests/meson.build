@@ -6,3 +6,4 @@ gtest_main_dep = dependency('gtest', main: true, include_type: 'system')
 test_includes = include_directories('.')
 
 subdir('support')
+subdir('demo')
