@@ -3,7 +3,6 @@
 #include "stream.h"
 
 #include <algorithm>
-#include <cmath>
 #include <string>
 #include <utility>
 
@@ -20,18 +19,6 @@ bool upstream_is_live(GstPad* sink) {
     gst_query_parse_latency(query.get(), &live, nullptr, nullptr);
   }
   return live;
-}
-
-// Rounds down, unless that alone would take it below the least that is allowed.
-std::int64_t latency_frames(GstClockTime latency, int rate) {
-  const double seconds = static_cast<double>(latency) / GST_SECOND;
-  if (seconds < kMinLatencySeconds || seconds > kMaxLatencySeconds) {
-    throw SettingsError("latency=" + std::to_string(latency) +
-                        " is out of range. It is in nanoseconds: set it between 2000000 (2 ms) and "
-                        "120000000000 (120 s), or to -1.");
-  }
-  return std::max(static_cast<std::int64_t>(gst_util_uint64_scale_int(latency, rate, GST_SECOND)),
-                  static_cast<std::int64_t>(std::ceil(kMinLatencySeconds * rate)));
 }
 
 void check_segment(const GstSegment& segment) {
@@ -160,9 +147,9 @@ void Stream::configure(const GstCaps* caps) {
     settings.rate = format.rate;
     settings.channels = format.channels;
     settings.realtime = upstream_is_live(sink_);
-    settings.latency =
-        latency_frames(stall_latency_.value_or(wanted_latency(settings.realtime)), format.rate);
     timeline_.set_rate(format.rate);
+    settings.latency =
+        timeline_.frames_in(stall_latency_.value_or(wanted_latency(settings.realtime)));
     separation_.emplace(element_, pads_, timeline_, settings, format.samples, cancelled_);
     publish_latency(settings.latency);
     if (!properties_.latency() && !settings.realtime && !stall_watch_) {
