@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include "core/denormals.h"
+
 namespace bsssep::gst {
 namespace {
 
@@ -43,6 +45,8 @@ std::span<float> SampleConverter::floats_for(std::span<std::byte> bytes) {
 void SampleConverter::convert(GstAudioConverter* converter, void* from, void* to,
                               std::size_t samples) {
   if (from == to) return;
+  // The converter's ORC code turns flush-to-zero on and, on Debian 12, leaves it on.
+  const FlushDenormals restore_mode;
   gst_audio_converter_samples(converter, GST_AUDIO_CONVERTER_FLAG_NONE, &from, samples, &to,
                               samples);
 }
