@@ -7,3 +7,4 @@ test_includes = include_directories('.')
 
 subdir('support')
 subdir('demo')
+subdir('element')

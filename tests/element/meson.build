@@ -1,0 +1,32 @@
+element_test = executable('element-test',
+  'pads_test.cpp',
+  'pipeline_test.cpp',
+  'rig.cpp',
+  'split_test.cpp',
+  'stress_test.cpp',
+  'time_test.cpp',
+  include_directories: gst_includes,
+  # The work is done in the plugin, and optimising the assertions triples their build time.
+  override_options: ['optimization=0'],
+  dependencies: [
+    dependency('gstreamer-check-1.0', include_type: 'system'),
+    gst_audio_dep,
+    gtest_dep,
+    test_support_dep,
+  ])
+
+element_env = {
+  'BSSSEP_SPLIT': split_command.full_path(),
+  'GST_PLUGIN_PATH': plugin_dir,
+  'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+}
+
+foreach name, filter : {'element': '-Split.*:Stress.*', 'stress': 'Stress.*', 'split': 'Split.*'}
+  test(name, element_test,
+    args: '--gtest_filter=' + filter,
+    env: element_env,
+    depends: [plugin, split_command],
+    timeout: 300)
+endforeach
+
+test('exports', find_program('exports_test.sh'), args: plugin)
