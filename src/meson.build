@@ -23,6 +23,7 @@ library_sources = files(
   'core/bins.cpp',
   'core/workers.cpp',
   'estimation/band_powers.cpp',
+  'estimation/channel_delays.cpp',
   'estimation/counting.cpp',
   'estimation/frame_choice.cpp',
   'estimation/misfit.cpp',

@@ -11,28 +11,27 @@ Permutation match(const PowerRatios& ratios, const Floats& centroid, int bin) {
   return assign_best(ratios.covariance(centroid.data(), bin), ratios.sources());
 }
 
-// Walks from `start` to the end of the spectrum in `direction`, against a centroid of the bins
-// just passed.
-void follow(const PowerRatios& ratios, int start, int direction, BinOrders& orders) {
-  const float decay = 1 - 1 / std::max(2.F, ratios.bins() / 80);
+// Matches the bins from `first` towards `end`, one by one, with a centroid of about the last
+// `memory` bins passed. Those before `first`, back to `origin`, are aligned already.
+void follow(const PowerRatios& ratios, int origin, int first, int end, int memory,
+            BinOrders& orders) {
+  const int direction = first > origin ? 1 : -1;
   Floats centroid = ratios.zeros();
-  ratios.accumulate(start, orders[start], 1, decay, centroid.data());
-  for (int bin = start + direction; bin >= 0 && bin < ratios.bins(); bin += direction) {
-    orders[bin] = match(ratios, centroid, bin);
-    ratios.accumulate(bin, orders[bin], 1, decay, centroid.data());
+  for (int bin = origin; bin != end; bin += direction) {
+    if ((bin - first) * direction >= 0) orders[bin] = match(ratios, centroid, bin);
+    ratios.accumulate(bin, orders[bin], 1, 1 - 1.F / memory, centroid.data());
   }
 }
 
-// Matches each bin with the sum of the others within `reach`. Returns how many changed.
-int match_neighbours(const PowerRatios& ratios, int reach, BinOrders& orders) {
+// Matches each bin below `end` with the sum of the others within `reach`. Returns how many changed.
+int match_neighbours(const PowerRatios& ratios, int end, int reach, BinOrders& orders) {
   Floats centroid = ratios.zeros();
   const auto add = [&](int bin, float gain) {
-    if (bin >= 0 && bin < ratios.bins())
-      ratios.accumulate(bin, orders[bin], gain, 1, centroid.data());
+    if (bin >= 0 && bin < end) ratios.accumulate(bin, orders[bin], gain, 1, centroid.data());
   };
   for (int bin = 0; bin < reach; ++bin) add(bin, 1);
   int changes = 0;
-  for (int bin = 0; bin < ratios.bins(); ++bin) {
+  for (int bin = 0; bin < end; ++bin) {
     add(bin + reach, 1);
     add(bin, -1);
     const Permutation order = match(ratios, centroid, bin);
@@ -44,9 +43,10 @@ int match_neighbours(const PowerRatios& ratios, int reach, BinOrders& orders) {
   return changes;
 }
 
-void settle(const PowerRatios& ratios, int reach, int passes, BinOrders& orders) {
-  for (int pass = 0; pass < passes; ++pass) {
-    if (match_neighbours(ratios, reach, orders) <= ratios.bins() * 0.01) break;
+// Repeats that until under 1 % of the bins change.
+void settle(const PowerRatios& ratios, int end, int reach, int most_passes, BinOrders& orders) {
+  for (int pass = 0; pass < most_passes; ++pass) {
+    if (100 * match_neighbours(ratios, end, reach, orders) <= end) break;
   }
 }
 
@@ -68,14 +68,26 @@ BinOrders align_adjacent(const PowerRatios& ratios) {
   return orders;
 }
 
-BinOrders align_clustered(const PowerRatios& ratios) {
+BinOrders align_clustered(const PowerRatios& ratios, double bin_hz) {
+  // Only the voiced range shares one centroid. Hiss above it comes between the vowels, and would
+  // pull them the wrong way.
+  constexpr double kVoicedHz = 3000;
+  constexpr double kStartHz = 1000;
+  constexpr double kMemoryHz = 100;
+  constexpr int kWidestReachHz = 512;
+  constexpr int kNarrowestReachHz = 16;
+  const auto bins_in = [&](double hz) {
+    return std::clamp(static_cast<int>(hz / bin_hz), 3, ratios.bins());
+  };
+  const int voiced = bins_in(kVoicedHz);
+  const int start = std::min(bins_in(kStartHz), voiced - 1);
   BinOrders orders(ratios.bins(), kIdentity);
-  const int start = ratios.bins() / 8;
-  follow(ratios, start, +1, orders);
-  follow(ratios, start, -1, orders);
-  settle(ratios, ratios.bins(), 5, orders);
-  for (int reach = ratios.bins() / 16; reach >= std::max<int>(3, ratios.bins() / 512); reach /= 2)
-    settle(ratios, reach, 2, orders);
+  follow(ratios, start, start + 1, voiced, bins_in(kMemoryHz), orders);
+  follow(ratios, start, start - 1, -1, bins_in(kMemoryHz), orders);
+  settle(ratios, voiced, voiced, 5, orders);
+  for (int hz = kWidestReachHz; hz >= kNarrowestReachHz; hz /= 2)
+    settle(ratios, voiced, bins_in(hz), 2, orders);
+  follow(ratios, voiced / 2, voiced, ratios.bins(), bins_in(kWidestReachHz), orders);
   return orders;
 }
 

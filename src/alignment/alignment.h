@@ -16,8 +16,8 @@ using BinOrders = std::vector<Permutation>;
 BinOrders align_adjacent(const PowerRatios& ratios);
 
 // The same covariance against centroids (Sawada et al. 2007, 2011): a running one, the global one,
-// then ever narrower neighbourhoods.
-BinOrders align_clustered(const PowerRatios& ratios);
+// then ever narrower neighbourhoods. The bins are `bin_hz` apart.
+BinOrders align_clustered(const PowerRatios& ratios, double bin_hz);
 
 // Moves row orders[bin][k] of each bin to row k.
 void reorder_rows(const BinOrders& orders, ComplexBins& matrices);

@@ -10,9 +10,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace bsssep::HWY_NAMESPACE {
 
-// Writes each source's level at each microphone and phase between neighbouring microphones, less
-// their mean over the sources, from column `first` of `features` on.
+// Writes each source's share of power at each microphone and the sine of its phase to the next,
+// less their mean over the sources, from column `first` of `features` on.
 HWY_INLINE void add_bearings(const Matrix& steering, int first, RealMatrix& features) {
+  // Against envelopes of unit length. Echo bends bearings the same way over many bins, so more
+  // weight would outvote envelopes that are right.
+  constexpr float kSquaredLength = 0.1F;
+  constexpr float kLevelWeight = 1.5F;
   const int sources = steering.rows();
   const int microphones = steering.columns();
   const int end = first + kBearingSize * microphones;
@@ -20,10 +24,8 @@ HWY_INLINE void add_bearings(const Matrix& steering, int first, RealMatrix& feat
     const Real scale = reciprocal(squared_length(steering[k], microphones) + all(kTiny));
     Real* feature = features[k] + first;
     for (int m = 0; m < microphones; ++m) {
-      const Complex pair = mul_conj(steering[k][m], steering[k][(m + 1) % microphones]) * scale;
-      *feature++ = norm(steering[k][m]) * scale * all(1.5F);
-      *feature++ = pair.re;
-      *feature++ = pair.im;
+      *feature++ = norm(steering[k][m]) * scale * all(kLevelWeight);
+      *feature++ = mul_conj(steering[k][m], steering[k][(m + 1) % microphones]).im * scale;
     }
   }
   Real energy = all(kTiny);
@@ -35,10 +37,23 @@ HWY_INLINE void add_bearings(const Matrix& steering, int first, RealMatrix& feat
       energy = hn::MulAdd(features[k][i], features[k][i], energy);
     }
   }
-  const Real scale = hn::Sqrt(all(0.15 * sources) / energy);
+  const Real scale = hn::Sqrt(all(kSquaredLength * sources) / energy);
   for (int k = 0; k < sources; ++k) {
     for (int i = first; i < end; ++i) features[k][i] *= scale;
   }
+}
+
+HWY_INLINE void standardise(Real* values, int count) {
+  Real mean = all(0);
+  for (int t = 0; t < count; ++t) mean += values[t];
+  mean *= all(1.F / count);
+  Real energy = all(kTiny);
+  for (int t = 0; t < count; ++t) {
+    values[t] -= mean;
+    energy = hn::MulAdd(values[t], values[t], energy);
+  }
+  const Real scale = reciprocal(hn::Sqrt(energy));
+  for (int t = 0; t < count; ++t) values[t] *= scale;
 }
 
 // Lanes run across bins here, and across frames once the ratios are stored.
@@ -56,22 +71,8 @@ void normalise_ratios(const RealBins& powers, const ComplexBins& steering, Tasks
         for (int k = 0; k < sources; ++k) total += load(power + k * RealBins::kStep);
         const Real scale = reciprocal(total);
         for (int k = 0; k < sources; ++k) shares[k][t] = load(power + k * RealBins::kStep) * scale;
-        if (1 && steering.bins() > 0)
-          for (int k = 0; k < sources; ++k) shares[k][t] = hn::Sqrt(shares[k][t]);
       }
-      for (int k = 0; k < sources; ++k) {
-        Real* share = shares[k];
-        Real mean = all(0);
-        for (int t = 0; t < frames; ++t) mean += share[t];
-        mean *= all(1.F / frames);
-        Real energy = all(kTiny);
-        for (int t = 0; t < frames; ++t) {
-          share[t] -= mean;
-          energy = hn::MulAdd(share[t], share[t], energy);
-        }
-        const Real scale = reciprocal(hn::Sqrt(energy));
-        for (int t = 0; t < frames; ++t) share[t] *= scale;
-      }
+      for (int k = 0; k < sources; ++k) standardise(shares[k], frames);
       if (steering.bins() > 0) {
         load(steering, bin, vectors);
         add_bearings(vectors, frames, shares);

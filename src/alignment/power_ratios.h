@@ -9,13 +9,14 @@
 
 namespace bsssep {
 
-inline constexpr int kBearingSize = 3;
+inline constexpr int kBearingSize = 2;  // numbers per microphone
 
 // Each source's share of its bin's power in every frame, less its mean and scaled to unit length:
 // Quan and Bae's P. A bin's "envelopes" are sources() rows of stride() floats, padded with zeros.
 class PowerRatios {
  public:
-  // `powers` is frames x sources.
+  // `powers` is frames x sources. With `steering`, sources x microphones, a few numbers on each
+  // source's bearing follow its frames: they decide where the frames are too few or too alike.
   PowerRatios(const RealBins& powers, const Workers& workers, const ComplexBins& steering = {});
 
   [[nodiscard]] int bins() const { return bins_; }

@@ -112,6 +112,18 @@ float surprising_share(const Spectrogram& mixture, const Demixing& demixing, con
   return surprising / lanes;
 }
 
+void add_last_powers(const Spectrogram& mixture, const Demixing& demixing, BinRange bins,
+                     float* powers) {
+  constexpr float kMost = 20;  // a pitch that had not been heard is not a hundred times the news
+  Outputs y(mixture, demixing);
+  y.for_each_vector(bins, [&](int /*bin*/) HWY_ATTR {
+    for (int k = 0; k < demixing.sources(); ++k) {
+      powers[k] += sum_of_lanes(hn::Min(norm(y[mixture.rows() - 1][k]), all(kMost))) /
+                   (bins.end - bins.first);
+    }
+  });
+}
+
 }  // namespace bsssep::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -121,6 +133,7 @@ namespace bsssep {
 HWY_EXPORT(correlate_leaks);
 HWY_EXPORT(mean_unexplained);
 HWY_EXPORT(surprising_share);
+HWY_EXPORT(add_last_powers);
 
 std::optional<int> find_change(const Spectrogram& mixture, const Demixing& demixing,
                                BinRange bins) {
@@ -172,6 +185,13 @@ bool has_newcomer(const Spectrogram& mixture, const Demixing& demixing, const Fl
   float s = HWY_DYNAMIC_DISPATCH(surprising_share)(mixture, demixing, usual.data(), bins,
                                                    mixture.rows() - 2, kFactor);
   return s > kShare;
+}
+
+std::vector<float> last_powers(const Spectrogram& mixture, const Demixing& demixing,
+                               BinRange bins) {
+  std::vector<float> powers(demixing.sources());
+  HWY_DYNAMIC_DISPATCH(add_last_powers)(mixture, demixing, bins, powers.data());
+  return powers;
 }
 
 }  // namespace bsssep

@@ -30,4 +30,7 @@ Floats unexplained_power(const Spectrogram& mixture, const Demixing& demixing, B
 bool has_newcomer(const Spectrogram& mixture, const Demixing& demixing, const Floats& usual,
                   BinRange bins);
 
+// Each output's power in the last frame, as a multiple of its mean where it was learned.
+std::vector<float> last_powers(const Spectrogram& mixture, const Demixing& demixing, BinRange bins);
+
 }  // namespace bsssep

@@ -42,9 +42,10 @@ Survey make_survey(const SparseBins& bins, int sources, const Method& method,
       separate_bins(bins.mixture, survey_options(sources, bins.mixture.columns(), method), workers);
   RealBins powers = image_powers(bins.mixture, demixing, workers);
   if (sources > 1 && method.alignment != Alignment::kNone) {
-    const BinOrders orders = method.alignment == Alignment::kAdjacent
-                                 ? align_adjacent(PowerRatios(powers, workers))
-                                 : align_clustered(PowerRatios(powers, workers, demixing.steering));
+    const BinOrders orders =
+        method.alignment == Alignment::kAdjacent
+            ? align_adjacent(PowerRatios(powers, workers))
+            : align_clustered(PowerRatios(powers, workers, demixing.steering), bins.bin_hz);
     reorder_rows(orders, demixing.unmixing);
     reorder_rows(orders, demixing.steering);
     reorder_columns(orders, powers);

@@ -181,17 +181,25 @@ class TilePowers {
     }
   }
 
-  // 1 / variance, for a Gaussian source whose variance is its mean power over the bins nearby.
-  void weigh(int offset, RealMatrix& weights) {
+  // 1 / variance, for a Gaussian source whose variance is its mean power over the bins nearby. Bins
+  // side by side say the same, so every other one will do. The weighted mean power is that of the
+  // source's pauses, and goes to `steady_shares`.
+  void weigh(int offset, int frames, RealMatrix& weights, float* steady_shares) {
     constexpr int kReach = 8;
     const Real floor = all(KNOB("floor2", 1e-3F) * (kReach + 1));  // 30 dB below the mean
     for (int k = 0; k < weights.columns(); ++k) {
       const float* powers = at(k, offset);
-      for (int t = 0; t < frames_; ++t, powers += kStride) {
+      Real weighted_power = all(0);
+      Real total = all(0);
+      for (int t = 0; t < frames; ++t, powers += kStride) {
         Real sum = load(powers) + floor;
         for (int d = 2; d <= kReach; d += 2) sum += load(powers - d) + load(powers + d);
-        weights[t][k] = hn::ApproximateReciprocal(sum);
+        const Real weight = hn::ApproximateReciprocal(sum);
+        weights[t][k] = weight;
+        weighted_power = hn::MulAdd(weight, load(powers), weighted_power);
+        total += weight;
       }
+      store(weighted_power / total, steady_shares + k * RealBins::kStep);
     }
   }
 
@@ -224,7 +232,8 @@ void refine_tiles(const Spectrogram& mixture, const ComplexBins& start, int step
       workers.check_cancelled();
       float change = 0;
       for (int g = 0; g < count; ++g) {
-        powers.weigh(g * kLanes, solver.weights());
+        powers.weigh(g * kLanes, mixture.rows(), solver.weights(),
+                     result.steady_share.at(first + g * kLanes));
         change += solver.update(groups[g]);
         if (pass + 1 < options.passes) powers.measure(groups[g], g * kLanes);
       }
@@ -251,8 +260,10 @@ namespace {
 Demixing allocate_demixing(const Spectrogram& mixture, int sources) {
   const int bins = mixture.bins();
   const int microphones = mixture.columns();
-  return {
-      {bins, sources, microphones}, {bins, sources, microphones}, {bins, microphones, microphones}};
+  return {{bins, sources, microphones},
+          {bins, sources, microphones},
+          {bins, microphones, microphones},
+          {}};
 }
 
 }  // namespace
@@ -269,6 +280,7 @@ Demixing separate_bins(const Spectrogram& mixture, const IcaOptions& options,
 Demixing refine_bins(const Spectrogram& mixture, const ComplexBins& start, int step,
                      const IcaOptions& options, const Workers& workers) {
   Demixing result = allocate_demixing(mixture, options.sources);
+  result.steady_share = RealBins(mixture.bins(), 1, options.sources);
   workers.share(HWY_DYNAMIC_DISPATCH(tile_count)(mixture), [&](Tasks& tiles) {
     HWY_DYNAMIC_DISPATCH(refine_tiles)(mixture, start, step, options, tiles, workers, result);
   });

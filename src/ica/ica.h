@@ -16,6 +16,8 @@ struct Demixing {
   ComplexBins unmixing;    // sources x microphones
   ComplexBins steering;    // sources x microphones: x is closest to the sum of steering[k] y_k
   ComplexBins covariance;  // microphones x microphones: the mean of x x^H
+  // From refine_bins() only. 1 x sources: the share of y that never pauses, such as noise and hum.
+  RealBins steady_share;
 };
 
 struct IcaOptions {

@@ -31,6 +31,16 @@ void scale_outputs(const Demixing& demixing, std::span<const ImageRequest> reque
   }
 }
 
+void scale_steering(int source, Demixing& demixing) {
+  for (int bin = 0; bin < demixing.steering.blocks() * kBlockBins; bin += kLanes) {
+    const Real gain = hn::Max(all(1) - load(demixing.steady_share.at(bin, 0, source)), all(0));
+    for (int m = 0; m < demixing.microphones(); ++m) {
+      float* entry = demixing.steering.at(bin, source, m);
+      store(load_complex(entry) * gain, entry);
+    }
+  }
+}
+
 }  // namespace bsssep::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -38,6 +48,11 @@ HWY_AFTER_NAMESPACE();
 namespace bsssep {
 
 HWY_EXPORT(scale_outputs);
+HWY_EXPORT(scale_steering);
+
+void drop_steady_part(int source, Demixing& demixing) {
+  HWY_DYNAMIC_DISPATCH(scale_steering)(source, demixing);
+}
 
 ComplexBins image_responses(const Demixing& demixing, std::span<const ImageRequest> requests) {
   ComplexBins responses(demixing.bins(), static_cast<int>(requests.size()), demixing.microphones());

@@ -17,6 +17,10 @@ struct ImageRequest {
   float residual = 0;
 };
 
+// Takes what is steady in each bin out of one source, by a Wiener gain, and so leaves it to the
+// residual.
+void drop_steady_part(int source, Demixing& demixing);
+
 // The frequency responses that give those signals: requests x microphones.
 ComplexBins image_responses(const Demixing& demixing, std::span<const ImageRequest> requests);
 

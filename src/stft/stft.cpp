@@ -29,19 +29,19 @@ Stft::Stft(int frame_size) : fft_(frame_size), window_(frame_size) {
 }
 
 Spectrogram Stft::analyse(AudioView audio, std::span<const std::int64_t> starts, int bins,
-                          const Workers& workers) const {
+                          const Workers& workers, std::span<const int> delays) const {
   Spectrogram spectrogram(bins, static_cast<int>(starts.size()), audio.channels);
   const ConstSamples window(window_.data(), frame_size());
   workers.share(spectrogram.rows(), [&](Tasks& frames) {
     Fft fft = fft_;
     Samples frame(fft.samples(), frame_size());
     while (const auto t = frames.next()) {
-      const auto [first, count] = Overlap(starts[*t], frame_size(), audio.samples);
-      if (count < frame_size()) frame.setZero();
       for (int channel = 0; channel < audio.channels; ++channel) {
-        frame.segment(first, count) =
-            window.segment(first, count) *
-            ConstSamples(audio[channel].data() + starts[*t] + first, count);
+        const std::int64_t start = starts[*t] - (delays.empty() ? 0 : delays[channel]);
+        const auto [first, count] = Overlap(start, frame_size(), audio.samples);
+        if (count < frame_size()) frame.setZero();
+        frame.segment(first, count) = window.segment(first, count) *
+                                      ConstSamples(audio[channel].data() + start + first, count);
         fft.forward(spectrogram, *t, channel);
       }
     }

@@ -21,12 +21,14 @@ class Stft {
   explicit Stft(int frame_size);
 
   [[nodiscard]] int frame_size() const { return fft_.size(); }
+  [[nodiscard]] const Fft& fft() const { return fft_; }
   [[nodiscard]] int hop() const { return frame_size() / kOverlap; }
   [[nodiscard]] int bins() const { return fft_.bins(); }
 
   // The lowest `bins` of the frames that begin at `starts`. Samples outside `audio` are zero.
+  // `delays`, if given, hold each channel back by so many samples.
   [[nodiscard]] Spectrogram analyse(AudioView audio, std::span<const std::int64_t> starts, int bins,
-                                    const Workers& workers) const;
+                                    const Workers& workers, std::span<const int> delays = {}) const;
   // Every frame that touches `audio`; frame t begins at (t + 1 - kOverlap) hop().
   [[nodiscard]] Spectrogram analyse(AudioView audio, const Workers& workers) const;
   // The exact inverse of that, for audio of the same length.

@@ -5,8 +5,10 @@
 
 #include "complete_settings.h"
 #include "core/eigen_maps.h"
+#include "estimation/channel_delays.h"
 #include "estimation/counting.h"
 #include "estimation/frame_choice.h"
+#include "scaling/minimal_distortion.h"
 
 namespace bsssep {
 namespace {
@@ -50,7 +52,8 @@ int loudest_channel(AudioView audio) {
 
 struct Estimator::Analysis {
   Stft stft;
-  Spectrogram mixture;  // frame t is centred on offset t * hop
+  std::vector<int> delays;  // of the channels; may be empty
+  Spectrogram mixture;      // frame t is centred on offset t * hop
   SparseBins bins;
   Survey survey;
 };
@@ -88,7 +91,8 @@ void Estimator::set_latency(std::int64_t latency) {
 int Estimator::frame_size_for(std::int64_t samples) const {
   if (settings_.frame_size > 0) return settings_.frame_size;
   const int sources = settings_.sources > 0 ? settings_.sources : std::max(sources_, 2);
-  return choose_frame_size(settings_.rate, static_cast<double>(samples) / settings_.rate, sources,
+  return choose_frame_size(settings_.rate,
+                           activity_ * static_cast<double>(samples) / settings_.rate, sources,
                            roughness_);
 }
 
@@ -100,8 +104,13 @@ std::optional<Estimator::Analysis> Estimator::analyse(std::int64_t samples) {
   for (std::int64_t centre = 0; centre <= samples; centre += stft.hop())
     starts.push_back(centre - frame_size / 2);
   if (std::ssize(starts) < kFewestFrames) return std::nullopt;
-  Spectrogram mixture =
-      stft.analyse(memory_.audio().slice(0, samples), starts, stft.bins(), workers_);
+  const AudioView audio = memory_.audio().slice(0, samples);
+  Spectrogram mixture = stft.analyse(audio, starts, stft.bins(), workers_);
+  std::vector<int> delays = find_channel_delays(mixture, stft, settings_.rate);
+  if (!delays.empty()) {
+    mixture = {};
+    mixture = stft.analyse(audio, starts, stft.bins(), workers_, delays);
+  }
 
   const double bin_hz = static_cast<double>(settings_.rate) / frame_size;
   const Method method{settings_.ica, settings_.alignment, settings_.iterations};
@@ -117,7 +126,8 @@ std::optional<Estimator::Analysis> Estimator::analyse(std::int64_t samples) {
     survey =
         make_survey(bins, survey ? survey->demixing.sources() : most_sources_, method, workers_);
   }
-  return Analysis{std::move(stft), std::move(mixture), std::move(bins), std::move(*survey)};
+  return Analysis{std::move(stft), std::move(delays), std::move(mixture), std::move(bins),
+                  std::move(*survey)};
 }
 
 // Surveys the stretch of the memory around `position` in which nothing moves. What came before it
@@ -129,8 +139,10 @@ std::optional<Estimator::Analysis> Estimator::analyse_scene(std::int64_t positio
   for (int cuts = 0;; ++cuts) {
     std::optional<Analysis> analysis = analyse(samples);
     if (!analysis || cuts == kMostCuts) return analysis;
-    const auto& [stft, mixture, bins, survey] = *analysis;
+    const auto& [stft, delays, mixture, bins, survey] = *analysis;
     if (survey.demixing.sources() > 1) roughness_ = measure_roughness(survey.demixing, bins.bin_hz);
+    activity_ = std::pow(
+        find_heard(survey.powers.envelopes()).cast<float>().colwise().mean().minCoeff() + 0.01F, 0);
     if (3 * frame_size_for(samples) <= 2 * stft.frame_size())
       continue;  // a drier room than thought
 
@@ -167,7 +179,7 @@ Estimate Estimator::estimate(std::int64_t position) {
     estimate.loudest_microphone = loudest_channel(memory_.audio());
     if (analysis) memory_.forget_before(recent);
   } else {
-    const auto& [stft, mixture, bins, survey] = *analysis;
+    const auto& [stft, delays, mixture, bins, survey] = *analysis;
     estimate.demixing = refines_bins(settings_)
                             ? complete_survey(survey, bins, mixture, settings_.iterations, workers_)
                             : survey.demixing;
@@ -180,12 +192,18 @@ Estimate Estimator::estimate(std::int64_t position) {
            static_cast<double>(heard.col(k).count()) * stft.hop() / settings_.rate});
     }
     seating_.assign(estimate.talkers);
+    for (int k = 0; k < sources && refines_bins(settings_); ++k) {
+      const auto envelope = survey.powers.envelopes().col(k);
+      if (envelope.segment(2, envelope.size() - 4).minCoeff() < 0.3F * envelope.mean())
+        drop_steady_part(k, estimate.demixing);
+    }
+    include_delays(delays, estimate.demixing);
     memory_.thin_out(recent, heard, stft.hop());
   }
 
   schedule_.estimated(now_, news || sources > sources_ || sources == 0);
   if (sources > 0 && schedule_.can_hurry()) {
-    monitor_.emplace(std::move(analysis->stft), analysis->bins,
+    monitor_.emplace(std::move(analysis->stft), std::move(analysis->delays), analysis->bins,
                      std::move(analysis->survey.demixing), sources < most_sources_);
   }
   sources_ = sources;

@@ -60,7 +60,8 @@ class Estimator {
   std::optional<Monitor> monitor_;
   std::int64_t now_;
   bool due_ = false;
-  int sources_ = 0;      // in the last estimate
+  int sources_ = 0;  // in the last estimate
+  float activity_ = 1;
   float roughness_ = 1;  // of the room
 };
 
