@@ -186,7 +186,7 @@ class TilePowers {
   // source's pauses, and goes to `steady_shares`.
   void weigh(int offset, int frames, RealMatrix& weights, float* steady_shares) {
     constexpr int kReach = 8;
-    const Real floor = all(KNOB("floor2", 1e-3F) * (kReach + 1));  // 30 dB below the mean
+    const Real floor = all(1e-3F * (kReach + 1));  // 30 dB below the mean
     for (int k = 0; k < weights.columns(); ++k) {
       const float* powers = at(k, offset);
       Real weighted_power = all(0);
