@@ -7,6 +7,8 @@
 #include <sstream>
 
 #include "estimation/frame_choice.h"
+#include "nmf/moments.h"
+#include "nmf/windowed_stream.h"
 #include "stft/stft.h"
 
 namespace bsssep {
@@ -36,6 +38,44 @@ void check_microphones(const Settings& settings) {
           " microphones. Give one for each.");
 }
 
+int count_models(const Settings& settings) {
+  return static_cast<int>(std::ranges::count_if(
+      settings.per_source, [](const SourceSettings& own) { return own.model != nullptr; }));
+}
+
+void check_sources(const Settings& settings) {
+  const int models = count_models(settings);
+  for (int k = 0; k < kMaxSources; ++k) {
+    const SourceSettings& own = settings.per_source[k];
+    require(!own.model || k < settings.sources, "Source ", k, " has a model, but sources is ",
+            settings.sources, ". Set sources to ", k + 1, " or more.");
+    if (own.model) own.model->validate();
+    require(
+        own.second_pass <= 0 || needs_nmf(settings), "Source ", k,
+        " has a second-pass, which needs models or more sources than microphones. Leave it out.");
+  }
+  require(settings.microphones.size() > 1 || (models > 0 && models + 1 >= settings.sources),
+          "There is only one microphone, and sources are told apart by how they reach several. Use "
+          "a recording with two channels or more, or give every source but one a model.");
+}
+
+void check_nmf(const Settings& settings) {
+  const bool needed = needs_nmf(settings);
+  if (!needed && settings.refinement != Refinement::kNmfEm) return;
+  const char* job = !needed                      ? "refine=nmf-em"
+                    : count_models(settings) > 0 ? "Separating with models"
+                                                 : "Separating more sources than microphones";
+  require(settings.refinement != Refinement::kNone, job,
+          " needs NMF-EM, but refine is none. Set refine=auto.");
+  require(!needed || settings.microphones.size() <= kMaxSpatialChannels, job, " takes at most ",
+          kMaxSpatialChannels, " microphones. List those to use in microphones.");
+  // A refinement leaves the linear stream as much again.
+  const double least = WindowedStream::kLeastLatencySeconds * (needed ? 1 : 2);
+  require(settings.latency >= std::floor(least * settings.rate), job, " needs a latency of ", least,
+          " s, and it is ", 1000.0 * static_cast<double>(settings.latency) / settings.rate,
+          " ms. Set latency=", std::llround(least * 1e9), " or more.");
+}
+
 // A bound on the memory that the linear stream takes.
 double mebibytes_needed(const Settings& settings) {
   constexpr double kRememberedSeconds = 48;
@@ -62,19 +102,15 @@ Settings complete_settings(Settings settings) {
     std::iota(settings.microphones.begin(), settings.microphones.end(), 0);
   }
   check_microphones(settings);
-  const int microphones = static_cast<int>(settings.microphones.size());
-  require(microphones > 1,
-          "There is only one microphone, and sources are told apart by how they reach several. Use "
-          "a recording with two channels or more.");
   require(settings.sources >= 0 && settings.sources <= kMaxSources, "sources is ", settings.sources,
           ". At most ", kMaxSources, " are allowed.");
-  require(settings.sources <= microphones, "sources is ", settings.sources, ", but there are only ",
-          microphones, " microphones. Set sources to ", microphones, " or fewer.");
+  check_sources(settings);
   require(settings.latency >= std::floor(kMinLatencySeconds * settings.rate) &&
               settings.latency <= std::ceil(kMaxLatencySeconds * settings.rate),
           "latency is ", 1000.0 * static_cast<double>(settings.latency) / settings.rate,
           " ms. Set it, in nanoseconds, to between ", 1000 * kMinLatencySeconds, " ms and ",
           kMaxLatencySeconds, " s.");
+  check_nmf(settings);
   require(settings.frame_size == 0 ||
               (settings.frame_size >= kMinFrameSize && settings.frame_size <= kMaxFrameSize &&
                settings.frame_size % Stft::kOverlap == 0),
@@ -95,6 +131,17 @@ int output_count(const Settings& settings) {
 
 int image_count(const Settings& settings) {
   return settings.output == Output::kImage ? static_cast<int>(settings.microphones.size()) : 1;
+}
+
+int microphone_of(const Settings& settings, int channel) {
+  const auto place = std::ranges::find(settings.microphones, channel);
+  return place == settings.microphones.end()
+             ? 0
+             : static_cast<int>(place - settings.microphones.begin());
+}
+
+bool needs_nmf(const Settings& settings) {
+  return count_models(settings) > 0 || settings.sources > std::ssize(settings.microphones);
 }
 
 bool refines_bins(const Settings& settings) {

@@ -14,6 +14,10 @@ Settings complete_settings(Settings settings);
 int output_count(const Settings& settings);
 // Microphones at which each source is given: all for Output::kImage, else one.
 int image_count(const Settings& settings);
+// The index among the microphones of an input channel; the first if it is not one of them.
+int microphone_of(const Settings& settings, int channel);
+// Whether no linear filter can do the job: there are models, or more sources than microphones.
+bool needs_nmf(const Settings& settings);
 // Whether ICA's own result is improved upon; the paper's methods are left as they are.
 bool refines_bins(const Settings& settings);
 // The longest STFT frame that may be used.

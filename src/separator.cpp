@@ -2,13 +2,27 @@
 #include "separator.h"
 
 #include <algorithm>
+#include <variant>
 
 #include "complete_settings.h"
 #include "core/denormals.h"
-#include "linear/linear_stream.h"
 #include "microphone_reader.h"
+#include "nmf/refined_stream.h"
+#include "nmf/spatial_solver.h"
 
 namespace bsssep {
+namespace {
+
+// Both have the verbs of a Separator.
+using Stream = std::variant<RefinedStream, WindowedStream>;
+
+Stream make_stream(const Settings& settings, const Workers& workers) {
+  if (!needs_nmf(settings)) return Stream(std::in_place_type<RefinedStream>, settings, workers);
+  return Stream(std::in_place_type<WindowedStream>, std::make_unique<SpatialSolver>(settings),
+                settings, settings.latency, workers);
+}
+
+}  // namespace
 
 struct Separator::State {
   State(const Settings& given, const std::atomic<bool>& cancelled)
@@ -16,7 +30,7 @@ struct Separator::State {
         workers(settings.realtime ? 1 : settings.threads,
                 [&cancelled] { return cancelled.load(); }),
         reader(settings),
-        stream(settings, workers),
+        stream(make_stream(settings, workers)),
         output(output_count(settings) * image_count(settings)) {
     output.reserve(settings.realtime ? settings.rate : settings.latency);
   }
@@ -24,7 +38,7 @@ struct Separator::State {
   Settings settings;
   Workers workers;
   MicrophoneReader reader;
-  LinearStream stream;
+  Stream stream;
   OutputQueue output;
 };
 
@@ -42,23 +56,24 @@ int Separator::output_channels() const {
 void Separator::push(std::span<const float> interleaved) {
   const FlushDenormals flush;
   while (!interleaved.empty())
-    state_->stream.push(state_->reader.take(interleaved), state_->output);
+    std::visit([&](auto& stream) { stream.push(state_->reader.take(interleaved), state_->output); },
+               state_->stream);
 }
 
 void Separator::drain() {
   const FlushDenormals flush;
-  state_->stream.drain(state_->output);
+  std::visit([&](auto& stream) { stream.drain(state_->output); }, state_->stream);
 }
 
 void Separator::discard() {
-  state_->stream.discard();
+  std::visit([&](auto& stream) { stream.discard(); }, state_->stream);
   state_->output.drop_front(state_->output.audio().samples);
   state_->reader.restart();
 }
 
 void Separator::reset() {
   const FlushDenormals flush;
-  state_->stream.reset();
+  std::visit([&](auto& stream) { stream.reset(); }, state_->stream);
 }
 
 void Separator::set_latency(std::int64_t latency) {
@@ -67,7 +82,7 @@ void Separator::set_latency(std::int64_t latency) {
   changed.latency = latency;
   state_->settings = complete_settings(changed);
   drain();
-  state_->stream.set_latency(latency);
+  std::visit([&](auto& stream) { stream.set_latency(latency); }, state_->stream);
 }
 
 std::int64_t Separator::available() const { return state_->output.run_length(); }

@@ -3,8 +3,11 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <stdexcept>
 #include <vector>
+
+#include "nmf/source_model.h"
 
 namespace bsssep {
 
@@ -20,6 +23,12 @@ inline constexpr double kMaxLatencySeconds = 120;
 enum class Output { kMono, kImage };
 enum class IcaRule { kAuxiliary, kNaturalGradient };
 enum class Alignment { kClustered, kAdjacent, kNone };
+enum class Refinement { kAuto, kNone, kNmfEm };
+
+struct SourceSettings {
+  std::shared_ptr<const SourceModel> model;  // none: it is learned from the mixture
+  int second_pass = -1;                      // iterations of the second NMF-EM stage; -1 chooses
+};
 
 // Everything that is fixed for the life of a Separator.
 struct Settings {
@@ -37,6 +46,10 @@ struct Settings {
   int iterations = 0;                            // 0 runs until converged
   int threads = 0;                               // 0 chooses
   std::vector<std::array<double, 3>> positions;  // metres, one per microphone; may be empty
+  Refinement refinement = Refinement::kAuto;
+  int em_iterations = 0;  // 0 runs until converged
+  int spatial_rank = 0;   // 0 chooses
+  std::array<SourceSettings, kMaxSources> per_source;
 };
 
 // Settings that cannot work. The text is for users: it names the cause and the cure.

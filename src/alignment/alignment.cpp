@@ -91,8 +91,9 @@ BinOrders align_clustered(const PowerRatios& ratios, double bin_hz) {
   return orders;
 }
 
-void reorder_rows(const BinOrders& orders, ComplexBins& matrices) {
-  const int row_parts = 2 * matrices.columns();
+template <int kParts>
+void reorder_rows(const BinOrders& orders, BinMatrices<kParts>& matrices) {
+  const int row_parts = kParts * matrices.columns();
   for (int bin = 0; bin < matrices.bins(); ++bin) {
     if (orders[bin] == kIdentity) continue;
     for (int part = 0; part < row_parts; ++part) {
@@ -101,6 +102,9 @@ void reorder_rows(const BinOrders& orders, ComplexBins& matrices) {
     }
   }
 }
+
+template void reorder_rows(const BinOrders&, RealBins&);
+template void reorder_rows(const BinOrders&, ComplexBins&);
 
 void reorder_columns(const BinOrders& orders, RealBins& matrices) {
   for (int bin = 0; bin < matrices.bins(); ++bin) {

@@ -20,7 +20,8 @@ BinOrders align_adjacent(const PowerRatios& ratios);
 BinOrders align_clustered(const PowerRatios& ratios, double bin_hz);
 
 // Moves row orders[bin][k] of each bin to row k.
-void reorder_rows(const BinOrders& orders, ComplexBins& matrices);
+template <int kParts>
+void reorder_rows(const BinOrders& orders, BinMatrices<kParts>& matrices);
 // The same for columns.
 void reorder_columns(const BinOrders& orders, RealBins& matrices);
 

@@ -22,6 +22,10 @@ struct PlanarSpan {
   [[nodiscard]] PlanarSpan slice(std::int64_t first, std::int64_t count) const {
     return {data + first, channels, count, stride};
   }
+  // `count` channels, `step` apart.
+  [[nodiscard]] PlanarSpan select(int first, int count, int step = 1) const {
+    return {data + first * stride, count, samples, stride * step};
+  }
   operator PlanarSpan<const Sample>() const { return {data, channels, samples, stride}; }
 };
 using AudioView = PlanarSpan<const float>;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "core/workers.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <future>
 #include <thread>
@@ -21,6 +23,13 @@ int choose_threads() {
 }
 
 }  // namespace
+
+void yield_to_audio_threads() {
+#ifdef SCHED_BATCH
+  const sched_param parameters{};
+  pthread_setschedparam(pthread_self(), SCHED_BATCH, &parameters);
+#endif
+}
 
 struct Workers::Pool : Eigen::ThreadPool {
   explicit Pool(int threads) : Eigen::ThreadPool(threads, /*allow_spinning=*/false) {}

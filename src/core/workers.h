@@ -10,6 +10,9 @@ namespace bsssep {
 
 class Workers;
 
+// A thread inherits its creator's scheduling, which may be real-time. Makes this one give way.
+void yield_to_audio_threads();
+
 // Hands out the numbers of the tasks of one Workers::share() call, each once.
 class Tasks {
  public:

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "linear/background_estimator.h"
 
-#include <pthread.h>
-
 #include "core/cancelled.h"
 #include "core/denormals.h"
 
@@ -16,14 +14,6 @@ Audio reserved_audio(const Settings& settings) {
   Audio audio(static_cast<int>(settings.microphones.size()));
   audio.reserve(kInboxSeconds * settings.rate);
   return audio;
-}
-
-// A thread inherits its creator's scheduling, which may be real-time. This one should give way.
-void yield_to_audio_threads() {
-#ifdef SCHED_BATCH
-  const sched_param parameters{};
-  pthread_setschedparam(pthread_self(), SCHED_BATCH, &parameters);
-#endif
 }
 
 }  // namespace

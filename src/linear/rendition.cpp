@@ -25,9 +25,7 @@ struct Plan {
 };
 
 int heard_at(const Settings& settings, int best_microphone) {
-  if (settings.reference < 0) return best_microphone;
-  return static_cast<int>(std::ranges::find(settings.microphones, settings.reference) -
-                          settings.microphones.begin());
+  return settings.reference < 0 ? best_microphone : microphone_of(settings, settings.reference);
 }
 
 // Outputs that carry the microphones until somebody is heard.
