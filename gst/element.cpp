@@ -6,6 +6,7 @@
 
 #include "caps.h"
 #include "errors.h"
+#include "source_pad.h"
 #include "splitter.h"
 
 namespace bsssep::gst {
@@ -118,7 +119,8 @@ void gst_bss_sep_class_init(GstBssSepClass* type) {
   gst_element_class_add_pad_template(
       element_class, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps.get()));
   gst_element_class_add_pad_template(
-      element_class, gst_pad_template_new("src_%u", GST_PAD_SRC, GST_PAD_REQUEST, caps.get()));
+      element_class, gst_pad_template_new_with_gtype("src_%u", GST_PAD_SRC, GST_PAD_REQUEST,
+                                                     caps.get(), source_pad_type()));
   gst_element_class_set_static_metadata(
       element_class, "Blind source separator", "Filter/Effect/Audio",
       "Separates the signals of several microphones into one stream per talker. Request a pad "

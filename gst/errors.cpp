@@ -5,6 +5,7 @@
 #include <new>
 
 #include "core/cancelled.h"
+#include "model_file.h"
 #include "settings.h"
 
 namespace bsssep::gst {
@@ -18,6 +19,12 @@ GstFlowReturn report_exception(GstElement* element) noexcept {
     GST_ELEMENT_ERROR(element, LIBRARY, SETTINGS, ("%s", error.what()), (nullptr));
   } catch (const StreamError& error) {
     GST_ELEMENT_ERROR(element, STREAM, FORMAT, ("%s", error.what()), (nullptr));
+  } catch (const ModelFileError& error) {
+    if (error.access == ModelFileError::Access::kRead) {
+      GST_ELEMENT_ERROR(element, RESOURCE, OPEN_READ, ("%s", error.what()), (nullptr));
+    } else {
+      GST_ELEMENT_ERROR(element, RESOURCE, WRITE, ("%s", error.what()), (nullptr));
+    }
   } catch (const std::bad_alloc&) {
     GST_ELEMENT_ERROR(element, RESOURCE, NO_SPACE_LEFT,
                       ("Out of memory. Lower latency, or use fewer microphones."), (nullptr));

@@ -3,11 +3,13 @@
 #include <gst/gst.h>
 
 #include "element.h"
+#include "learn_element.h"
 
 namespace {
 
 gboolean register_elements(GstPlugin* plugin) {
-  return gst_element_register(plugin, "bsssep", GST_RANK_NONE, bsssep::gst::element_type());
+  return gst_element_register(plugin, "bsssep", GST_RANK_NONE, bsssep::gst::element_type()) &&
+         gst_element_register(plugin, "bsslearn", GST_RANK_NONE, bsssep::gst::learn_element_type());
 }
 
 }  // namespace

@@ -4,12 +4,10 @@
 
 #include <string>
 
+#include "property_flags.h"
+
 namespace bsssep::gst {
 namespace {
-
-constexpr int kReadWrite = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS;
-constexpr auto kWhenStopped = static_cast<GParamFlags>(kReadWrite | GST_PARAM_MUTABLE_READY);
-constexpr auto kAnyTime = static_cast<GParamFlags>(kReadWrite | GST_PARAM_MUTABLE_PLAYING);
 
 template <typename Enum>
 constexpr GEnumValue choice(Enum value, const char* nick, const char* description) {
@@ -22,7 +20,10 @@ constexpr GEnumValue kOutputs[] = {
     choice(Output::kImage, "image", "Each source on all channels; the pads sum to the input"),
     {}};
 constexpr GEnumValue kRefinements[] = {
-    choice(0, "none", "The output is a linear filter of the input"), {}};
+    choice(Refinement::kAuto, "auto", "NMF-EM wherever latency leaves room for it"),
+    choice(Refinement::kNone, "none", "The output is a linear filter of the input"),
+    choice(Refinement::kNmfEm, "nmf-em", "NMF-EM, or an error if latency is too short for it"),
+    {}};
 constexpr GEnumValue kIcaRules[] = {
     choice(IcaRule::kAuxiliary, "auxiliary", "Auxiliary-function updates"),
     choice(IcaRule::kNaturalGradient, "natural-gradient", "The rule in Quan and Bae (2014)"),
@@ -62,11 +63,11 @@ std::array<double, 3> parse_position(const GValue* point, guint microphone) {
 std::array<GParamSpec*, Properties::kEnd> Properties::specs_{};
 
 void Properties::install(GObjectClass* object_class) {
-  specs_[kSources] = g_param_spec_int(
-      "sources", "Sources",
-      "How many signals to separate. 0 finds out, up to one per microphone, and spare pads carry "
-      "silence",
-      0, kMaxSources, 0, kWhenStopped);
+  specs_[kSources] =
+      g_param_spec_int("sources", "Sources",
+                       "How many signals to separate; more than the microphones is allowed. 0 "
+                       "finds out, up to one per microphone, and spare pads carry silence",
+                       0, kMaxSources, 0, kWhenStopped);
   specs_[kLatency] = g_param_spec_int64(
       "latency", "Latency",
       "Nanoseconds of audio that may be held, from 2 ms to 120 s; more separates better. -1 is "
@@ -100,6 +101,14 @@ void Properties::install(GObjectClass* object_class) {
   specs_[kIterations] =
       g_param_spec_int("iterations", "Iterations", "ICA iterations. 0 runs until converged", 0,
                        G_MAXINT, 0, kWhenStopped);
+  specs_[kEmIterations] =
+      g_param_spec_int("em-iterations", "EM iterations",
+                       "NMF-EM iterations. 0 runs until converged", 0, G_MAXINT, 0, kWhenStopped);
+  specs_[kSpatialRank] = g_param_spec_int(
+      "spatial-rank", "Spatial rank",
+      "Rank of each source's spatial model, with models or more sources than microphones. 1 is a "
+      "point source; 0 chooses",
+      0, kMaxChannels, 0, kWhenStopped);
   specs_[kThreads] = g_param_spec_int("n-threads", "Threads",
                                       "Threads to use. 0 chooses. The output does not depend on it",
                                       0, 256, 0, kWhenStopped);
@@ -143,6 +152,9 @@ Settings Properties::settings() const {
   settings.ica = static_cast<IcaRule>(g_value_get_enum(at(kIca)));
   settings.alignment = static_cast<Alignment>(g_value_get_enum(at(kAlignment)));
   settings.iterations = g_value_get_int(at(kIterations));
+  settings.refinement = static_cast<Refinement>(g_value_get_enum(at(kRefine)));
+  settings.em_iterations = g_value_get_int(at(kEmIterations));
+  settings.spatial_rank = g_value_get_int(at(kSpatialRank));
   settings.threads = g_value_get_int(at(kThreads));
   for (guint m = 0; m < gst_value_array_get_size(at(kMicrophones)); ++m) {
     settings.microphones.push_back(g_value_get_int(gst_value_array_get_value(at(kMicrophones), m)));

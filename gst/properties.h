@@ -45,6 +45,8 @@ class Properties {
     kIca,
     kAlignment,
     kIterations,
+    kEmIterations,
+    kSpatialRank,
     kThreads,
     kMicPositions,
     kPostMessages,

@@ -108,7 +108,9 @@ GstFlowReturn Separation::send_available() {
 GstFlowReturn Separation::send_slice(std::int64_t frames) {
   // First, so that a pad requested in answer gets the source from its first sample.
   for (int k = 0; k < outputs(); ++k) {
-    if (separator_.report(k).found && !pads_.find(k)) messages_.announce(k, sent_);
+    // A source with a model is no news: it may have one so as to be left out.
+    const bool news = separator_.report(k).found && !settings_.per_source[k].model;
+    if (news && !pads_.find(k)) messages_.announce(k, sent_);
   }
 
   std::array<Object<GstPad>, kMaxSources> pads;

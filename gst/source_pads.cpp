@@ -2,7 +2,10 @@
 
 #include "source_pads.h"
 
+#include <algorithm>
 #include <utility>
+
+#include "source_pad.h"
 
 namespace bsssep::gst {
 namespace {
@@ -100,6 +103,28 @@ std::optional<guint> SourcePads::highest() const {
     if (slot.requested) highest = source;
   }
   return highest;
+}
+
+void SourcePads::add_source_settings(Settings& settings) const {
+  std::map<guint, Object<GstPad>> pads;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [source, slot] : slots_) pads[source] = hold(slot.pad.get());
+  }
+  std::optional<guint> last_modelled;
+  for (const auto& [source, pad] : pads) {
+    SourceSettings own = source_settings(pad.get());
+    if (own.model) last_modelled = source;
+    if (source < kMaxSources) {
+      settings.per_source[source] = std::move(own);
+    } else if (own.model) {
+      throw SettingsError(pad_name(source) + " has a model, but the last pad that can exist is " +
+                          pad_name(kMaxSources - 1) + ".");
+    }
+  }
+  if (settings.sources > 0 || !last_modelled) return;
+  const guint last = std::max({*last_modelled, highest().value_or(0), 1U});
+  settings.sources = static_cast<int>(std::min<guint>(last + 1, kMaxSources));
 }
 
 GstFlowReturn SourcePads::push(GstPad* pad, Buffer buffer) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "handles.h"
+#include "settings.h"
 #include "sticky_events.h"
 
 namespace bsssep::gst {
@@ -33,6 +34,11 @@ class SourcePads {
   // Null if it has not been requested.
   [[nodiscard]] Object<GstPad> find(guint source) const;
   [[nodiscard]] std::optional<guint> highest() const;
+
+  // Adds each source's settings, requested or not, and loads the models. With models there is no
+  // counting, so `sources` 0 becomes as many as have a model or a pad, and at least 2. Throws
+  // SettingsError and ModelFileError.
+  void add_source_settings(Settings& settings) const;
 
   // Gives the flow of all pads combined.
   GstFlowReturn push(GstPad* pad, Buffer buffer);

@@ -144,6 +144,7 @@ void Stream::configure(const GstCaps* caps) {
   } else {
     separation_.reset();
     Settings settings = properties_.settings();
+    pads_.add_source_settings(settings);
     settings.rate = format.rate;
     settings.channels = format.channels;
     settings.realtime = upstream_is_live(sink_);

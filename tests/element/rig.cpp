@@ -41,7 +41,9 @@ gst::Object<GstElement> parse(const std::string& description) {
 
 std::vector<Configuration> configurations() {
   return {{"Linear10ms", "refine=none", 10 * GST_MSECOND},
-          {"Linear30s", "refine=none", 30 * GST_SECOND}};
+          {"Linear30s", "refine=none", 30 * GST_SECOND},
+          {"Refined2s", "refine=nmf-em", 2 * GST_SECOND},
+          {"Refined30s", "refine=auto", 30 * GST_SECOND}};
 }
 
 const Scene& duet() {
