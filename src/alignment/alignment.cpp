@@ -23,18 +23,29 @@ void follow(const PowerRatios& ratios, int origin, int first, int end, int memor
   }
 }
 
-// Matches each bin below `end` with the sum of the others within `reach`. Returns how many changed.
+// Matches each bin below `end` with the sum of the others within `reach`, and with its harmonics.
+// Returns how many changed.
 int match_neighbours(const PowerRatios& ratios, int end, int reach, BinOrders& orders) {
   Floats centroid = ratios.zeros();
   const auto add = [&](int bin, float gain) {
     if (bin >= 0 && bin < end) ratios.accumulate(bin, orders[bin], gain, 1, centroid.data());
   };
   for (int bin = 0; bin < reach; ++bin) add(bin, 1);
+  const float harmonic_weight = 0.2F * std::min(2 * reach, end);
   int changes = 0;
   for (int bin = 0; bin < end; ++bin) {
     add(bin + reach, 1);
     add(bin, -1);
+    // A voice's lowest harmonics can wander off together. Their multiples hold them.
+    const auto add_harmonics = [&](float gain) {
+      for (int harmonic = 2; harmonic <= 4 && 5 * bin < end; ++harmonic) {
+        const int spread = harmonic / 2;
+        for (int d = -spread; d <= spread; ++d) add(harmonic * bin + d, gain / (2 * spread + 1));
+      }
+    };
+    add_harmonics(harmonic_weight);
     const Permutation order = match(ratios, centroid, bin);
+    add_harmonics(-harmonic_weight);
     changes += order != orders[bin] ? 1 : 0;
     orders[bin] = order;
     add(bin, 1);

@@ -12,15 +12,17 @@ namespace {
 constexpr float kLeastDistinctness = 0.055F;
 constexpr float kChanceLikeness = 0.15F;
 
-bool all_are_sources(const BandPowers& powers, bool expected) {
+bool all_are_sources(const BandPowers& powers, const CountRange& range) {
   constexpr float kLeastSteadyShare = 0.05F;
-  const float doubt = expected ? 0.6F : 1;
+  // In a few seconds of audio, chance makes echoes more distinct and talkers more alike.
+  const float maturity = std::clamp(static_cast<float>(range.seconds - 2) / 6, 0.25F, 1.F);
+  const float least = kLeastDistinctness * (2 - maturity);
   const Eigen::ArrayXf energies = powers.envelopes().colwise().sum();
   int steady = 0;
   for (int k = 0; k < powers.sources(); ++k) {
     const float likeness = powers.likeness(k);
     if (powers.distinctness(k) >
-        doubt * (kLeastDistinctness + std::max(likeness - kChanceLikeness, 0.F)))
+        range.doubt * (least + maturity * std::max(likeness - kChanceLikeness, 0.F)))
       continue;
     // One loud steady sound, such as a fan, is worth taking out of the talkers.
     if (++steady > 1 || likeness > kChanceLikeness / 2 ||
@@ -35,13 +37,12 @@ bool all_are_sources(const BandPowers& powers, bool expected) {
 Survey survey_and_count(const SparseBins& bins, const CountRange& range, const Workers& workers) {
   constexpr double kTrialHz = 3000;
   Survey guessed = make_survey(bins, range.guess, {}, workers);
-  const bool guess_holds = range.guess == 1 || all_are_sources(guessed.powers, range.expected);
+  const bool guess_holds = range.guess == 1 || all_are_sources(guessed.powers, range);
   if (guess_holds && range.guess == range.most) return guessed;
 
   const SparseBins low = bins.below(kTrialHz);
   const auto holds = [&](int count) {
-    return count == 1 ||
-           all_are_sources(make_survey(low, count, {}, workers).powers, range.expected);
+    return count == 1 || all_are_sources(make_survey(low, count, {}, workers).powers, range);
   };
   int count = range.guess;
   if (guess_holds) {

@@ -8,7 +8,8 @@ namespace bsssep {
 struct CountRange {
   int guess = 0;  // where to start; a right one saves time
   int most = 0;
-  bool expected = false;  // the user has said that there are `most`, so less evidence will do
+  double seconds = 0;  // of audio
+  float doubt = 1;     // scales the evidence that a source needs
 };
 
 // The survey with the most outputs that are all sources of their own. It has at least one.

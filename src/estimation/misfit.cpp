@@ -23,8 +23,7 @@ class Outputs {
 
   template <class Visit>
   HWY_INLINE void for_each_vector(BinRange bins, Visit visit) {
-    for (int bin = bins.first / kBlockBins * kBlockBins; bin < round_up(bins.end, kBlockBins);
-         bin += kLanes) {
+    for (int bin = bins.first; bin < bins.end; bin += kLanes) {
       load(mixture_, bin, x_);
       load(demixing_.unmixing, bin, matrix_);
       transform_frames(matrix_, x_, y_);
@@ -51,41 +50,6 @@ class Outputs {
   Matrix image_;
 };
 
-// With c(t) = y_i conj(y_j) / |y|^2, sums Re(c(t) conj(c(u))) over pairs of outputs and over frames
-// u at least `gap` before t (`earlier`) or after it (`later`), and averages over the bins.
-void correlate_leaks(const Spectrogram& mixture, const Demixing& demixing, BinRange bins, int gap,
-                     float* earlier, float* later) {
-  constexpr float kQuiet = 0.03F;  // of an output's mean power: such frames count for less
-  const int frames = mixture.rows();
-  Outputs y(mixture, demixing);
-  RealMatrix scales(1, frames);
-  RealMatrix sums(2, frames);
-  Matrix leaks(1, frames);
-  int lanes = 0;
-  y.for_each_vector(bins, [&](int /*bin*/) HWY_ATTR {
-    lanes += kLanes;
-    for (int t = 0; t < frames; ++t) scales[0][t] = reciprocal(y.power(t) + all(kQuiet));
-    for (int i = 0; i < demixing.sources(); ++i) {
-      for (int j = 0; j < i; ++j) {
-        Complex* c = leaks[0];
-        for (int t = 0; t < frames; ++t) c[t] = mul_conj(y[t][i], y[t][j]) * scales[0][t];
-        Complex before = complex_zero();
-        Complex after = complex_zero();
-        for (int t = gap, u = frames - 1 - gap; t < frames; ++t, --u) {
-          before = before + c[t - gap];
-          after = after + c[u + gap];
-          sums[0][t] += mul_conj(c[t], before).re;
-          sums[1][u] += mul_conj(c[u], after).re;
-        }
-      }
-    }
-  });
-  for (int t = 0; t < frames; ++t) {
-    earlier[t] = sum_of_lanes(sums[0][t]) / lanes;
-    later[t] = sum_of_lanes(sums[1][t]) / lanes;
-  }
-}
-
 void mean_unexplained(const Spectrogram& mixture, const Demixing& demixing, BinRange bins,
                       float* means) {
   Outputs y(mixture, demixing);
@@ -96,32 +60,46 @@ void mean_unexplained(const Spectrogram& mixture, const Demixing& demixing, BinR
   });
 }
 
-// The share of the bins in which frame t has `factor` times the unexplained power that the sources'
-// level in it and its neighbours would bring.
-float surprising_share(const Spectrogram& mixture, const Demixing& demixing, const float* usual,
-                       BinRange bins, int t, float factor) {
-  Outputs y(mixture, demixing);
-  float surprising = 0;
-  int lanes = 0;
-  y.for_each_vector(bins, [&](int bin) HWY_ATTR {
-    lanes += kLanes;
-    const Real loudest = hn::Max(hn::Max(y.power(t - 1), y.power(t)), y.power(t + 1));
-    const Real level = hn::Max(loudest * all(1.F / demixing.sources()), all(0.5F));
-    surprising += hn::CountTrue(kTag, y.unexplained(t) > load(usual + bin) * level * all(factor));
-  });
-  return surprising / lanes;
+// Adds one vector of bins to the leak's sum and to its weight. Products of frames that hardly
+// overlap keep what lasts, and chance averages out over the bins.
+HWY_INLINE void add_leak(const Outputs& y, int sources, Real& sum, Real& weight) {
+  constexpr int kGap = 3;
+  constexpr float kQuiet = 0.1F;  // of an output's mean power: such moments count for less
+  for (int t = kGap; t < Misfit::kFrames; ++t) {
+    for (int u = 0; u + kGap <= t; ++u) {
+      const Real scale = reciprocal((y.power(t) + all(kQuiet)) * (y.power(u) + all(kQuiet)));
+      weight += y.power(t) * y.power(u) * scale;
+      for (int i = 0; i < sources; ++i) {
+        for (int j = 0; j < i; ++j)
+          sum += mul_conj(mul_conj(y[t][i], y[t][j]), mul_conj(y[u][i], y[u][j])).re * scale;
+      }
+    }
+  }
 }
 
-void add_last_powers(const Spectrogram& mixture, const Demixing& demixing, BinRange bins,
-                     float* powers) {
-  constexpr float kMost = 20;  // a pitch that had not been heard is not a hundred times the news
+void compare(const Spectrogram& mixture, const Demixing& demixing, const float* usual,
+             BinRange bins, Misfit& misfit) {
+  constexpr float kSurprising = 5;
+  constexpr float kMostPower =
+      20;  // a pitch that had not been heard is not a hundred times the news
+  constexpr float kScantWeight = 0.05F;  // per bin: near silence shows no leak
+  constexpr int kLast = Misfit::kFrames - 1;
+  const int sources = demixing.sources();
+  const float per_bin = 1.F / (bins.end - bins.first);
   Outputs y(mixture, demixing);
-  y.for_each_vector(bins, [&](int /*bin*/) HWY_ATTR {
-    for (int k = 0; k < demixing.sources(); ++k) {
-      powers[k] += sum_of_lanes(hn::Min(norm(y[mixture.rows() - 1][k]), all(kMost))) /
-                   (bins.end - bins.first);
-    }
+  Real leak = all(0);
+  Real weight = all(0);
+  y.for_each_vector(bins, [&](int bin) HWY_ATTR {
+    add_leak(y, sources, leak, weight);
+    // The sources' own echo goes unexplained in proportion to their level around the frame.
+    const Real loudest = hn::Max(hn::Max(y.power(kLast - 2), y.power(kLast - 1)), y.power(kLast));
+    const Real expected = load(usual + bin) * hn::Max(loudest * all(1.F / sources), all(0.5F));
+    misfit.surprise +=
+        per_bin * hn::CountTrue(kTag, y.unexplained(kLast - 1) > expected * all(kSurprising));
+    for (int k = 0; k < sources; ++k)
+      misfit.powers[k] += per_bin * sum_of_lanes(hn::Min(norm(y[kLast][k]), all(kMostPower)));
   });
+  misfit.leak = sum_of_lanes(leak) / (sum_of_lanes(weight) + kScantWeight / per_bin);
 }
 
 }  // namespace bsssep::HWY_NAMESPACE
@@ -130,68 +108,20 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace bsssep {
 
-HWY_EXPORT(correlate_leaks);
 HWY_EXPORT(mean_unexplained);
-HWY_EXPORT(surprising_share);
-HWY_EXPORT(add_last_powers);
-
-std::optional<int> find_change(const Spectrogram& mixture, const Demixing& demixing,
-                               BinRange bins) {
-  constexpr int kGap = 3;  // frames this far apart hardly overlap, so chance averages out
-  // The squared mean of c. Swaying talkers reach 0.02, and a change of seat 0.05 and more.
-  constexpr float kLastingLeak = 0.035F;
-  const int frames = mixture.rows();
-  std::vector<float> earlier(frames);
-  std::vector<float> later(frames);
-  HWY_DYNAMIC_DISPATCH(correlate_leaks)
-  (mixture, demixing, bins, kGap, earlier.data(), later.data());
-
-  // A stretch at either end: leak times length peaks where the leak ends.
-  std::optional<int> change;
-  float strongest = 0;
-  for (const bool from_start : {true, false}) {
-    float sum = 0;
-    float peak = 0;
-    float peak_leak = 0;
-    int peak_length = 0;
-    for (int length = 1; length <= frames; ++length) {
-      sum += from_start ? earlier[length - 1] : later[frames - length];
-      if (length < kChangeFrames) continue;
-      const float leak = 2 * sum / static_cast<float>((length - kGap) * (length - kGap + 1));
-      if (leak * length > peak) {
-        peak = leak * length;
-        peak_leak = leak;
-        peak_length = length;
-      }
-    }
-    if (peak_leak > kLastingLeak && peak > strongest) {
-      strongest = peak;
-      change = from_start ? peak_length : frames - peak_length;
-    }
-  }
-  return change;
-}
+HWY_EXPORT(compare);
 
 Floats unexplained_power(const Spectrogram& mixture, const Demixing& demixing, BinRange bins) {
-  Floats means(round_up(bins.end, kBlockBins), 0.F);
+  Floats means(bins.end, 0.F);
   HWY_DYNAMIC_DISPATCH(mean_unexplained)(mixture, demixing, bins, means.data());
   return means;
 }
 
-bool has_newcomer(const Spectrogram& mixture, const Demixing& demixing, const Floats& usual,
-                  BinRange bins) {
-  constexpr float kFactor = 5;
-  constexpr float kShare = 0.12F;
-  float s = HWY_DYNAMIC_DISPATCH(surprising_share)(mixture, demixing, usual.data(), bins,
-                                                   mixture.rows() - 2, kFactor);
-  return s > kShare;
-}
-
-std::vector<float> last_powers(const Spectrogram& mixture, const Demixing& demixing,
-                               BinRange bins) {
-  std::vector<float> powers(demixing.sources());
-  HWY_DYNAMIC_DISPATCH(add_last_powers)(mixture, demixing, bins, powers.data());
-  return powers;
+Misfit measure_misfit(const Spectrogram& mixture, const Demixing& demixing, const Floats& usual,
+                      BinRange bins) {
+  Misfit misfit;
+  HWY_DYNAMIC_DISPATCH(compare)(mixture, demixing, usual.data(), bins, misfit);
+  return misfit;
 }
 
 }  // namespace bsssep

@@ -1,36 +1,38 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #pragma once
 
-#include <optional>
-#include <vector>
+#include <array>
 
 #include "core/bins.h"
 #include "ica/ica.h"
+#include "settings.h"
 
 namespace bsssep {
 
-// Measures of how badly a demixing suits some frames. They use its bins [first, end), rounded out
-// to whole blocks, and do not depend on the order of its outputs.
+// Whole blocks of bins.
 struct BinRange {
   int first = 0;
   int end = 0;
 };
 
-// The fewest frames in which find_change() can see one.
-inline constexpr int kChangeFrames = 7;
+// How badly a demixing suits a few frames that it was not learned from.
+struct Misfit {
+  static constexpr int kFrames = 5;
 
-// The frame before or after which the outputs leak into each other, as they do when a talker or a
-// microphone has moved. Outputs that are right have no lasting correlation.
-std::optional<int> find_change(const Spectrogram& mixture, const Demixing& demixing, BinRange bins);
+  // The squared lasting part of y_i conj(y_j) / |y|^2, summed over pairs of outputs. Outputs that
+  // are right have none. It is 0.04 to 0.15 while someone speaks from a new seat.
+  float leak = 0;
+  // The share of the bins with far more unexplained power than usual, as when a new talker speaks.
+  float surprise = 0;
+  // Each output's power in the last frame, over its mean where it was learned.
+  std::array<float, kMaxSources> powers{};
+};
 
 // Per bin, the mean power of the mixture that the sources do not account for.
 Floats unexplained_power(const Spectrogram& mixture, const Demixing& demixing, BinRange bins);
 
-// Whether the last frame but one has far more of that than `usual`, as when a new talker speaks.
-bool has_newcomer(const Spectrogram& mixture, const Demixing& demixing, const Floats& usual,
-                  BinRange bins);
-
-// Each output's power in the last frame, as a multiple of its mean where it was learned.
-std::vector<float> last_powers(const Spectrogram& mixture, const Demixing& demixing, BinRange bins);
+// `mixture` has Misfit::kFrames frames. `usual` is from unexplained_power().
+Misfit measure_misfit(const Spectrogram& mixture, const Demixing& demixing, const Floats& usual,
+                      BinRange bins);
 
 }  // namespace bsssep

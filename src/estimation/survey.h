@@ -29,6 +29,7 @@ struct Method {
   IcaRule ica = IcaRule::kAuxiliary;
   Alignment alignment = Alignment::kClustered;
   int iterations = 0;
+  bool operator==(const Method&) const = default;
 };
 
 // Aligned ICA with a given number of outputs.

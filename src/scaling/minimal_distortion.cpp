@@ -32,11 +32,35 @@ void scale_outputs(const Demixing& demixing, std::span<const ImageRequest> reque
 }
 
 void scale_steering(int source, Demixing& demixing) {
-  for (int bin = 0; bin < demixing.steering.blocks() * kBlockBins; bin += kLanes) {
-    const Real gain = hn::Max(all(1) - load(demixing.steady_share.at(bin, 0, source)), all(0));
+  constexpr int kReach = 2;  // bins over which cutting the filters to length smears a notch
+  const int bins = demixing.steering.blocks() * kBlockBins;
+  Floats shares(bins + 2 * kReach, 0.F);
+  for (int bin = 0; bin < bins; bin += kLanes)
+    store(load(demixing.steady_share.at(bin, 0, source)), &shares[bin + kReach]);
+  shares[kReach] = shares[kReach + 1] = 1;  // where a DC offset falls
+  for (int bin = 0; bin < bins; bin += kLanes) {
+    Real nearby = all(0);
+    for (int d = 0; d <= 2 * kReach; ++d) nearby = hn::Max(nearby, load(&shares[bin + d]));
+    // Only a tone, whose share is above 0.8, takes its neighbours with it.
+    const Real dropped = hn::Max(load(&shares[bin + kReach]), (nearby - all(0.6F)) * all(5));
+    const Real gain = hn::Max(all(1) - dropped, all(0));
     for (int m = 0; m < demixing.microphones(); ++m) {
       float* entry = demixing.steering.at(bin, source, m);
       store(load_complex(entry) * gain, entry);
+    }
+  }
+}
+
+void add_outer_product(int source, float gain, Demixing& demixing) {
+  for (int bin = 0; bin < demixing.steering.blocks() * kBlockBins; bin += kLanes) {
+    for (int m = 0; m < demixing.microphones(); ++m) {
+      const Complex left = load_complex(demixing.steering.at(bin, source, m)) * all(gain);
+      for (int n = 0; n < demixing.microphones(); ++n) {
+        float* entry = demixing.covariance.at(bin, m, n);
+        store(mul_conj_add(left, load_complex(demixing.steering.at(bin, source, n)),
+                           load_complex(entry)),
+              entry);
+      }
     }
   }
 }
@@ -49,6 +73,11 @@ namespace bsssep {
 
 HWY_EXPORT(scale_outputs);
 HWY_EXPORT(scale_steering);
+HWY_EXPORT(add_outer_product);
+
+void add_to_covariance(int source, float gain, Demixing& demixing) {
+  HWY_DYNAMIC_DISPATCH(add_outer_product)(source, gain, demixing);
+}
 
 void drop_steady_part(int source, Demixing& demixing) {
   HWY_DYNAMIC_DISPATCH(scale_steering)(source, demixing);

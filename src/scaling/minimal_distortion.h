@@ -21,6 +21,9 @@ struct ImageRequest {
 // residual.
 void drop_steady_part(int source, Demixing& demixing);
 
+// Adds `gain` times one source's own covariance to the mixture's.
+void add_to_covariance(int source, float gain, Demixing& demixing);
+
 // The frequency responses that give those signals: requests x microphones.
 ComplexBins image_responses(const Demixing& demixing, std::span<const ImageRequest> requests);
 

@@ -28,8 +28,8 @@ Stft::Stft(int frame_size) : fft_(frame_size), window_(frame_size) {
       Eigen::ArrayXf::LinSpaced(frame_size, 0, step * (frame_size - 1)).sin().square();
 }
 
-Spectrogram Stft::analyse(AudioView audio, std::span<const std::int64_t> starts, int bins,
-                          const Workers& workers, std::span<const int> delays) const {
+Spectrogram Stft::transform(AudioView audio, std::span<const std::int64_t> starts, int bins,
+                            std::span<const int> delays, int fade, const Workers& workers) const {
   Spectrogram spectrogram(bins, static_cast<int>(starts.size()), audio.channels);
   const ConstSamples window(window_.data(), frame_size());
   workers.share(spectrogram.rows(), [&](Tasks& frames) {
@@ -42,6 +42,12 @@ Spectrogram Stft::analyse(AudioView audio, std::span<const std::int64_t> starts,
         if (count < frame_size()) frame.setZero();
         frame.segment(first, count) = window.segment(first, count) *
                                       ConstSamples(audio[channel].data() + start + first, count);
+        for (const std::int64_t edge : {-start, audio.samples - 1 - start}) {
+          const std::int64_t end = std::min(edge + fade, first + count);
+          for (std::int64_t i = std::max(edge - fade + 1, first); i < end; ++i) {
+            frame[i] *= window[std::abs(i - edge) * frame_size() / (2 * fade)];
+          }
+        }
         fft.forward(spectrogram, *t, channel);
       }
     }
@@ -54,7 +60,12 @@ Spectrogram Stft::analyse(AudioView audio, const Workers& workers) const {
   for (std::int64_t start = hop() - frame_size(); start < audio.samples; start += hop()) {
     starts.push_back(start);
   }
-  return analyse(audio, starts, bins(), workers);
+  return transform(audio, starts, bins(), {}, 0, workers);
+}
+
+Spectrogram Stft::observe(AudioView audio, std::span<const std::int64_t> starts, int bins,
+                          const Workers& workers, std::span<const int> delays) const {
+  return transform(audio, starts, bins, delays, hop(), workers);
 }
 
 void Stft::synthesise(const Spectrogram& spectrogram, AudioSpan audio,

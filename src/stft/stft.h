@@ -25,9 +25,10 @@ class Stft {
   [[nodiscard]] int hop() const { return frame_size() / kOverlap; }
   [[nodiscard]] int bins() const { return fft_.bins(); }
 
-  // The lowest `bins` of the frames that begin at `starts`. Samples outside `audio` are zero.
-  // `delays`, if given, hold each channel back by so many samples.
-  [[nodiscard]] Spectrogram analyse(AudioView audio, std::span<const std::int64_t> starts, int bins,
+  // For estimation: the lowest `bins` of the frames that begin at `starts`. `delays`, if given,
+  // hold each channel back by so many samples. The audio fades at both ends over a hop, because a
+  // hard cut would spread hum and DC over the spectrum.
+  [[nodiscard]] Spectrogram observe(AudioView audio, std::span<const std::int64_t> starts, int bins,
                                     const Workers& workers, std::span<const int> delays = {}) const;
   // Every frame that touches `audio`; frame t begins at (t + 1 - kOverlap) hop().
   [[nodiscard]] Spectrogram analyse(AudioView audio, const Workers& workers) const;
@@ -35,6 +36,9 @@ class Stft {
   void synthesise(const Spectrogram& spectrogram, AudioSpan audio, const Workers& workers) const;
 
  private:
+  [[nodiscard]] Spectrogram transform(AudioView audio, std::span<const std::int64_t> starts,
+                                      int bins, std::span<const int> delays, int fade,
+                                      const Workers& workers) const;
   Fft fft_;
   Floats window_;
 };

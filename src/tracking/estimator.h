@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "estimation/survey.h"
+#include "estimation/analysis.h"
 #include "settings.h"
 #include "tracking/memory.h"
 #include "tracking/monitor.h"
@@ -45,24 +45,22 @@ class Estimator {
   Estimate estimate(std::int64_t position);
 
  private:
-  struct Analysis;
-
-  [[nodiscard]] int frame_size_for(std::int64_t samples) const;
-  std::optional<Analysis> analyse(std::int64_t samples);
-  std::optional<Analysis> analyse_scene(std::int64_t position, Estimate& estimate, bool& changed);
+  [[nodiscard]] std::optional<std::int64_t> find_change(std::int64_t samples) const;
+  std::int64_t find_scene(std::int64_t position, Estimate& estimate);
+  void describe(const Analysis& analysis, const Eigen::ArrayXX<bool>& heard, Estimate& estimate);
 
   Settings settings_;
   const Workers& workers_;
-  int most_sources_;
+
   Memory memory_;
   Schedule schedule_;
   Seating seating_;
   std::optional<Monitor> monitor_;
   std::int64_t now_;
   bool due_ = false;
-  int sources_ = 0;  // in the last estimate
-  float activity_ = 1;
-  float roughness_ = 1;  // of the room
+  Expectation expected_;
+  bool knows_all_ = false;           // every output has a source that is well learned
+  std::vector<std::int64_t> moves_;  // positions at which one of them changed seat lately
 };
 
 }  // namespace bsssep

@@ -12,43 +12,49 @@ namespace {
 constexpr double kSourceSeconds = 20;
 constexpr double kTotalSeconds = 48;
 
-bool is_silent(AudioView audio) {
-  for (int channel = 0; channel < audio.channels; ++channel) {
-    if (std::ranges::any_of(audio[channel], [](float sample) { return sample != 0; })) return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 Memory::Memory(int microphones, int rate)
     : rate_(rate), block_size_(rate / 8), audio_(microphones) {}
 
 std::int64_t Memory::position_of(std::int64_t offset) const {
-  return positions_[offset / block_size_] + offset % block_size_;
+  return blocks_[offset / block_size_].position + offset % block_size_;
 }
 
 std::int64_t Memory::offset_of(std::int64_t position) const {
-  const auto block = std::ranges::upper_bound(positions_, position - block_size_);
-  if (block == positions_.end()) return audio_.samples();
-  const std::int64_t within = std::max<std::int64_t>(position - *block, 0);
-  return std::min((block - positions_.begin()) * block_size_ + within, audio_.samples());
+  const auto block =
+      std::ranges::upper_bound(blocks_, position - block_size_, {}, &Block::position);
+  if (block == blocks_.end()) return audio_.samples();
+  const std::int64_t within = std::max<std::int64_t>(position - block->position, 0);
+  return std::min((block - blocks_.begin()) * block_size_ + within, audio_.samples());
+}
+
+Eigen::ArrayXXf Memory::block_powers() const {
+  Eigen::ArrayXXf powers(audio_.samples() / block_size_, audio_.channels());
+  for (int block = 0; block < powers.rows(); ++block) {
+    powers.row(block) = Eigen::ArrayXf::Map(blocks_[block].powers.data(), powers.cols());
+  }
+  return powers;
 }
 
 void Memory::append(AudioView audio, std::int64_t position) {
-  if (audio_.samples() % block_size_ == 0) positions_.push_back(position);
+  if (audio_.samples() % block_size_ == 0) blocks_.push_back({position, {}});
   audio_.append(audio);
-  if (audio_.samples() % block_size_ == 0 &&
-      is_silent(audio_.view().slice(audio_.samples() - block_size_, block_size_))) {
-    audio_.drop_back(block_size_);
-    positions_.pop_back();
+  if (audio_.samples() % block_size_ != 0) return;
+  auto& powers = blocks_.back().powers;
+  for (int m = 0; m < audio.channels; ++m) {
+    const auto samples = as_array(audio_.view()[m].last(block_size_));
+    powers[m] = (samples - samples.mean()).square().mean();
   }
+  if (std::ranges::max(powers) > 0) return;
+  audio_.drop_back(block_size_);
+  blocks_.pop_back();
 }
 
 void Memory::forget_before(std::int64_t offset) {
   const std::int64_t blocks = offset / block_size_;
   audio_.drop_front(blocks * block_size_);
-  positions_.erase(positions_.begin(), positions_.begin() + blocks);
+  blocks_.erase(blocks_.begin(), blocks_.begin() + blocks);
 }
 
 void Memory::thin_out(std::int64_t offset, const Eigen::ArrayXX<bool>& heard, int hop) {
@@ -56,8 +62,8 @@ void Memory::thin_out(std::int64_t offset, const Eigen::ArrayXX<bool>& heard, in
       std::min(kSourceSeconds, kTotalSeconds / std::max<double>(heard.cols(), 1));
   const auto enough = static_cast<int>(seconds * rate_ / block_size_);
   Eigen::ArrayXi kept = Eigen::ArrayXi::Zero(heard.cols());
-  std::vector<bool> keep(positions_.size(), true);
-  for (std::int64_t block = std::ssize(positions_) - 1; block >= 0; --block) {
+  std::vector<bool> keep(blocks_.size(), true);
+  for (std::int64_t block = std::ssize(blocks_) - 1; block >= 0; --block) {
     const std::int64_t frame = (block * block_size_ + (block_size_ + hop) / 2) / hop;
     const auto here = heard.row(std::min<std::int64_t>(frame, heard.rows() - 1)).transpose();
     keep[block] = (block + 1) * block_size_ > offset || (here && kept < enough).any();
@@ -75,10 +81,10 @@ void Memory::keep_blocks(const std::vector<bool>& keep) {
     const std::int64_t size = std::min<std::int64_t>(block_size_, audio_.samples() - start);
     if (start != end) copy(audio_.view().slice(start, size), audio_.span().slice(end, size));
     end += size;
-    positions_[count++] = positions_[block];
+    blocks_[count++] = blocks_[block];
   }
   audio_.drop_back(audio_.samples() - end);
-  positions_.resize(count);
+  blocks_.resize(count);
 }
 
 }  // namespace bsssep

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/audio.h"
+#include "settings.h"
 
 namespace bsssep {
 
@@ -25,6 +26,9 @@ class Memory {
 
   [[nodiscard]] int until_block_end() const { return block_size_ - audio_.samples() % block_size_; }
 
+  // Whole blocks x microphones, without any DC offset.
+  [[nodiscard]] Eigen::ArrayXXf block_powers() const;
+
   void reserve(std::int64_t samples) { audio_.reserve(samples); }
   // `audio` is no longer than until_block_end(). A block of digital silence is not kept.
   void append(AudioView audio, std::int64_t position);
@@ -34,12 +38,17 @@ class Memory {
   void thin_out(std::int64_t offset, const Eigen::ArrayXX<bool>& heard, int hop);
 
  private:
+  struct Block {
+    std::int64_t position;                   // of its first sample
+    std::array<float, kMaxChannels> powers;  // once it is whole
+  };
+
   void keep_blocks(const std::vector<bool>& keep);
 
   int rate_;
   int block_size_;
   Audio audio_;
-  std::vector<std::int64_t> positions_;  // of each block's first sample
+  std::vector<Block> blocks_;
 };
 
 }  // namespace bsssep

@@ -2,60 +2,75 @@
 #include "tracking/monitor.h"
 
 #include <algorithm>
-#include <array>
 
 namespace bsssep {
+namespace {
 
-BinRange Monitor::telling_bins(const SparseBins& bins) {
-  constexpr double kLowestHz = 250;
-  constexpr double kHighestHz = 1500;
-  const int end = std::clamp(static_cast<int>(kHighestHz / bins.bin_hz), 1, bins.mixture.bins());
-  return {std::min(static_cast<int>(kLowestHz / bins.bin_hz), end - 1), end};
+constexpr float kUsualLeak = 0.025F;  // the most that a reverberant room gives for long
+
+// Higher up, a swaying head looks like a change of seat.
+BinRange telling_bins(const SparseBins& bins) {
+  constexpr double kLowestHz = 200;
+  constexpr double kHighestHz = 1000;
+  return {static_cast<int>(kLowestHz / bins.bin_hz) / kBlockBins * kBlockBins,
+          round_up(static_cast<int>(kHighestHz / bins.bin_hz) + 1, kBlockBins)};
 }
 
-Monitor::Monitor(Stft stft, std::vector<int> delays, const SparseBins& bins, Demixing demixing,
-                 bool may_grow)
-    : stft_(std::move(stft)),
-      delays_(std::move(delays)),
-      step_(bins.step),
-      range_(telling_bins(bins)),
-      demixing_(std::move(demixing)),
-      recent_(range_.end, kChangeFrames, demixing_.microphones()),
-      news_(demixing_.sources()),
-      frames_learned_(bins.mixture.rows()) {
-  recent_.set_zero();
-  if (may_grow) usual_unexplained_ = unexplained_power(bins.mixture, demixing_, range_);
-}
+}  // namespace
 
-bool Monitor::notice(AudioView audio, std::int64_t added) {
-  bool misfit = false;
-  for (unseen_ += added; unseen_ >= stft_.hop();) {
-    unseen_ -= stft_.hop();
-    add_frame(audio, audio.samples - unseen_ - stft_.frame_size());
-    ++frames_seen_;
-    misfit = misfit || has_much_news() || find_change(recent_, demixing_, range_).has_value() ||
-             (!usual_unexplained_.empty() && frames_seen_ > 2 &&
-              has_newcomer(recent_, demixing_, usual_unexplained_, range_));
+Monitor::Monitor(Analysis analysis, bool may_grow, int recent_moves)
+    : stft_(std::move(analysis.stft)),
+      delays_(std::move(analysis.delays)),
+      step_(analysis.bins.step),
+      range_(telling_bins(analysis.bins)),
+      demixing_(std::move(analysis.survey.demixing)),
+      usual_unexplained_(unexplained_power(analysis.bins.mixture, demixing_, range_)),
+      frames_learned_(analysis.bins.mixture.rows()),
+      may_grow_(may_grow),
+      usual_leak_(kUsualLeak * (1 + recent_moves)),
+      recent_(range_.end, Misfit::kFrames, demixing_.microphones()) {
+  // Carry on from the analysis, but for its last frame, which is half empty.
+  const int known = Misfit::kFrames - 1;
+  const int first = frames_learned_ - 1 - known;
+  for (int bin = 0; bin < recent_.bins(); bin += kBlockBins) {
+    std::copy_n(analysis.bins.mixture.at(bin, first),
+                known * recent_.columns() * Spectrogram::kStep, recent_.at(bin, 1));
   }
-  return misfit;
 }
 
-// A source that has been heard as much again as when it was learned can be learned far better.
-bool Monitor::has_much_news() {
-  const std::vector<float> powers = last_powers(recent_, demixing_, range_);
-  for (std::size_t k = 0; k < powers.size(); ++k) news_[k] += powers[k] / frames_learned_;
-  return std::ranges::max(news_) > 1;
+void Monitor::watch(AudioView audio, std::int64_t added) {
+  for (unseen_ += added; unseen_ >= stft_.hop() && !moved_at_;) {
+    unseen_ -= stft_.hop();
+    // The window's last hop weighs little: not waiting for it shows a change that much sooner.
+    const std::int64_t start = audio.samples - unseen_ + stft_.hop() - stft_.frame_size();
+    add_frame(audio, start);
+    judge(start);
+  }
+}
+
+// `middle` is the offset of the middle of the recent frames.
+void Monitor::judge(std::int64_t middle) {
+  constexpr float kSurprise = 0.12F;
+  constexpr float kLeakedByMove = 0.05F;
+  const Misfit misfit = measure_misfit(recent_, demixing_, usual_unexplained_, range_);
+  for (int k = 0; k < demixing_.sources(); ++k) energies_[k] += misfit.powers[k] / frames_learned_;
+  // A source that has been heard as much again as when it was learned can be learned far better.
+  has_news_ = has_news_ || std::ranges::max(energies_) > 1;
+  has_newcomer_ = has_newcomer_ || (may_grow_ && misfit.surprise > kSurprise);
+
+  if (leaked_ == 0) leaking_from_ = std::max<std::int64_t>(middle - stft_.frame_size() * 0.5, 0);
+  leaked_ = std::max(leaked_ + misfit.leak - usual_leak_, 0.F);
+  if (leaked_ > kLeakedByMove) moved_at_ = leaking_from_;
 }
 
 void Monitor::add_frame(AudioView audio, std::int64_t start) {
-  const int bins = std::min(stft_.bins(), recent_.blocks() * kBlockBins * step_);
-  const Spectrogram frame =
-      SparseBins(stft_.analyse(audio, std::array{start}, bins, Workers(1), delays_), step_, 0)
-          .mixture;
+  const int bins = std::min(stft_.bins(), recent_.bins() * step_);
+  const Spectrogram all = stft_.observe(audio, std::array{start}, bins, Workers(1), delays_);
+  const Spectrogram frame = SparseBins(all, step_, 0).mixture;
   const int frame_floats = recent_.columns() * Spectrogram::kStep;
   for (int bin = 0; bin < recent_.bins(); bin += kBlockBins) {
     float* newest =
-        std::copy_n(recent_.at(bin, 1), (kChangeFrames - 1) * frame_floats, recent_.at(bin));
+        std::copy_n(recent_.at(bin, 1), (Misfit::kFrames - 1) * frame_floats, recent_.at(bin));
     std::copy_n(frame.at(bin), frame_floats, newest);
   }
 }

@@ -1,43 +1,57 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
+#include <vector>
 
+#include "estimation/analysis.h"
 #include "estimation/misfit.h"
-#include "estimation/survey.h"
-#include "stft/stft.h"
 
 namespace bsssep {
 
-// Watches new audio, for the price of one STFT, for signs that an estimate no longer holds.
+// Watches new audio, for the price of one STFT, for signs that an estimate no longer holds. Only
+// new audio shows them: long frames let ICA fit a few seconds from a new seat along with all the
+// rest.
 class Monitor {
  public:
-  // The bins of `bins` in which a change shows, and in which mere swaying does not.
-  static BinRange telling_bins(const SparseBins& bins);
+  // `may_grow`: there is room for another source. Each of the `recent_moves` makes another less
+  // readily believed: talkers who seem to keep moving are only swaying.
+  Monitor(Analysis analysis, bool may_grow, int recent_moves);
 
-  // `demixing` is of `bins`, which came from `stft` with these channel `delays`.
-  // `may_grow`: there is room for another source.
-  Monitor(Stft stft, std::vector<int> delays, const SparseBins& bins, Demixing demixing,
-          bool may_grow);
+  // `audio` ends with `added` samples that are new since the last call.
+  void watch(AudioView audio, std::int64_t added);
 
-  // `audio` ends with `added` samples that are new since the last call. True if it does not fit.
-  bool notice(AudioView audio, std::int64_t added);
+  // Whether an estimate now would be much better than the last.
+  [[nodiscard]] bool has_news() const { return has_news_ || has_newcomer_ || moved_at_; }
+  // Whether there has been sound from somewhere new.
+  [[nodiscard]] bool has_newcomer() const { return has_newcomer_; }
+  // The offset in the audio from which someone has been speaking from a new seat.
+  [[nodiscard]] std::optional<std::int64_t> moved_at() const { return moved_at_; }
 
  private:
-  [[nodiscard]] bool has_much_news();
   void add_frame(AudioView audio, std::int64_t start);
+  void judge(std::int64_t middle);
 
   Stft stft_;
   std::vector<int> delays_;
   int step_;
   BinRange range_;
   Demixing demixing_;
-  Floats usual_unexplained_;  // empty if newcomers are of no interest
-  Spectrogram recent_;        // the oldest frame first
-  std::vector<float> news_;   // per source, its energy since the estimate over that before
+  Floats usual_unexplained_;
   int frames_learned_;
-  int frames_seen_ = 0;
-  std::int64_t unseen_ = 0;  // samples since the end of the last frame
+  bool may_grow_;
+  float usual_leak_;
+
+  Spectrogram recent_;                         // the oldest frame first
+  std::int64_t unseen_ = 0;                    // samples since the end of the last frame
+  std::array<float, kMaxSources> energies_{};  // of each source, over that in the frames learned
+  float leaked_ = 0;                           // a cumulative sum, since leaking_from_
+  std::int64_t leaking_from_ = 0;
+  bool has_news_ = false;
+  bool has_newcomer_ = false;
+  std::optional<std::int64_t> moved_at_;
 };
 
 }  // namespace bsssep

@@ -19,7 +19,7 @@ void Schedule::hurry() {
 }
 
 void Schedule::estimated(std::int64_t now, bool news) {
-  constexpr int kMostFalseAlarms = 3;  // each doubles the wait before the next alarm is heeded
+  constexpr int kMostFalseAlarms = 4;  // each doubles the wait before the next alarm is heeded
   const std::int64_t shortest = rate_ / 4;
   const std::int64_t longest = 12 * rate_;
   if (news) scene_start_ = now;
@@ -30,9 +30,10 @@ void Schedule::estimated(std::int64_t now, bool news) {
   // This leaves a third of the latency, at least, of audio known beyond each sample that goes out.
   std::int64_t window = 2 * latency_ / 3;
   if (realtime_) window = std::min(window, age / 2);
-  const std::int64_t interval = std::clamp<std::int64_t>(age * 0.5, shortest, longest);
+  const std::int64_t interval =
+      std::clamp<std::int64_t>(age * (age < 4 * rate_ ? 0.25 : 0.5), shortest, longest);
   next_ = now + std::max(window, interval);
-  earliest_ = std::min(next_, now + std::max(window, 2 * shortest << false_alarms_));
+  earliest_ = std::min(next_, now + std::max(window, shortest << false_alarms_));
 }
 
 }  // namespace bsssep

@@ -15,7 +15,6 @@ class Schedule {
   [[nodiscard]] bool due(std::int64_t now) const { return now >= next_; }
   // Nothing will be due before this, whatever happens.
   [[nodiscard]] std::int64_t earliest() const { return earliest_; }
-  [[nodiscard]] bool can_hurry() const { return earliest_ < next_; }
 
   // The last estimate seems not to hold.
   void hurry();

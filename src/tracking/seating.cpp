@@ -21,7 +21,7 @@ Eigen::ArrayXXf levels_db(const std::vector<Talker>& talkers) {
 
 // The microphone that is much closer to talker k than any other is, or -1.
 int close_microphone(const Eigen::ArrayXXf& levels, int k) {
-  constexpr float kMarginDb = 3;
+  constexpr float kMarginDb = 5;
   // Against the other talkers, where there are any, so that the microphones' gains do not matter.
   Eigen::ArrayXf own = levels.col(k);
   if (levels.cols() > 1) own -= (levels.rowwise().sum() - levels.col(k)) / (levels.cols() - 1);
@@ -38,6 +38,19 @@ int close_microphone(const Eigen::ArrayXXf& levels, int k) {
 Eigen::ArrayXf clarity_db(const Eigen::ArrayXXf& levels, int k) {
   const Eigen::ArrayXf totals = 10 * Eigen::pow(10.F, levels / 10).rowwise().sum().log10();
   return levels.col(k) - totals + 0.2F * totals;
+}
+
+// From 0 to 1 for each talker, how far a sound from `seat` is theirs: the share of it that their
+// output takes. A lone talker's takes all, so there the plain angle has to do.
+Eigen::ArrayXf claims_on(const Signature& seat, const std::vector<Talker>& talkers) {
+  if (talkers.size() == 1) {
+    const Signature& only = talkers[0].signature;
+    return Eigen::ArrayXf::Constant(1, (only.closeness(seat) * only.emphasis()).sum());
+  }
+  Eigen::ArrayXXf shares(seat.emphasis().size(), talkers.size());
+  for (int k = 0; k < shares.cols(); ++k) shares.col(k) = talkers[k].signature.response_to(seat);
+  shares.colwise() *= (seat.emphasis() / (shares.rowwise().sum() + 1e-20F)).eval();
+  return shares.colwise().sum();
 }
 
 // Lower for a seat on the side of the first microphones.
@@ -59,15 +72,15 @@ void Seating::choose_outputs(std::vector<Talker>& talkers) const {
   Scores scores{};  // talkers x outputs; the rows beyond them stand for nobody
   for (int k = 0; k < count; ++k) {
     const int close = close_microphone(levels, k);
-    for (int output = 0; output < outputs; ++output) {
-      const std::optional<Seat>& seat = seats_[output];
-      const float similarity = seat ? seat->signature.similarity(talkers[k].signature) : 0;
-      if (seat && seat->settled) {
-        scores[k][output] = kSettledSeat * (1 + 100 * similarity);
-      } else {
-        scores[k][output] =
-            (close == output ? kCloseMicrophone : 0) + (seat ? kKnownSeat + similarity : 0);
-      }
+    if (close >= 0 && close < outputs) scores[k][close] = kCloseMicrophone;
+  }
+  for (int output = 0; output < outputs; ++output) {
+    const std::optional<Seat>& seat = seats_[output];
+    if (!seat) continue;
+    const Eigen::ArrayXf claims = claims_on(seat->signature, talkers);
+    for (int k = 0; k < count; ++k) {
+      float& score = scores[k][output];
+      score = seat->settled ? kSettledSeat * (1 + 100 * claims[k]) : score + kKnownSeat + claims[k];
     }
   }
   const Permutation chosen = assign_best(scores, outputs);
@@ -79,7 +92,13 @@ void Seating::choose_outputs(std::vector<Talker>& talkers) const {
     taken[chosen[k]] = scores[k][chosen[k]] > 0;
     if (!taken[chosen[k]]) newcomers.push_back(&talkers[k]);
   }
-  std::ranges::stable_sort(newcomers, {}, [](const Talker* talker) { return seat_rank(*talker); });
+  const auto power_of = [](const Talker& talker) { return talker.signature.levels().sum(); };
+  const float faint = power_of(std::ranges::max(talkers, {}, power_of)) / 4;
+  std::ranges::stable_sort(newcomers, {}, [&](const Talker* talker) {
+    // What is faint and brief may be a door or an echo, and should not displace a talker.
+    return std::pair(talker->seconds < kSettledSeconds && power_of(*talker) < faint,
+                     seat_rank(*talker));
+  });
   int output = 0;
   for (Talker* talker : newcomers) {
     while (taken[output]) ++output;

@@ -14,6 +14,8 @@ constexpr int kLowest = 10;            // below 150 Hz there is mostly noise
 
 Signature::Signature(const Demixing& demixing, int source, double bin_hz)
     : steering_(Eigen::ArrayXXcf::Zero(demixing.microphones(), kFrequencies)),
+      unmixing_(steering_),
+      emphasis_(Eigen::ArrayXf::Zero(kFrequencies)),
       levels_(Eigen::ArrayXf::Zero(demixing.microphones())) {
   for (int m = 0; m < demixing.microphones(); ++m) {
     for (int bin = static_cast<int>(kLowest * kSpacingHz / 2 / bin_hz); bin < demixing.bins();
@@ -24,14 +26,23 @@ Signature::Signature(const Demixing& demixing, int source, double bin_hz)
   for (int i = kLowest; i < kFrequencies; ++i) {
     const auto bin = static_cast<int>(std::lround(i * kSpacingHz / bin_hz));
     if (bin >= demixing.bins()) break;
-    for (int m = 0; m < demixing.microphones(); ++m)
+    for (int m = 0; m < demixing.microphones(); ++m) {
       steering_(m, i) = demixing.steering.get(bin, source, m);
-    steering_.col(i).matrix().normalize();
+      unmixing_(m, i) = demixing.unmixing.get(bin, source, m);
+    }
+    emphasis_[i] = std::sqrt(steering_.col(i).abs2().sum()) + 1e-20F;
+    steering_.col(i) *= 1 / emphasis_[i];
+    unmixing_.col(i) *= emphasis_[i];
   }
+  emphasis_ /= emphasis_.sum() + 1e-20F;
 }
 
-float Signature::similarity(const Signature& other) const {
-  return (steering_ * other.steering_.conjugate()).colwise().sum().abs2().mean();
+Eigen::ArrayXf Signature::response_to(const Signature& other) const {
+  return (unmixing_ * other.steering_).colwise().sum().abs2();
+}
+
+Eigen::ArrayXf Signature::closeness(const Signature& other) const {
+  return (steering_ * other.steering_.conjugate()).colwise().sum().abs2();
 }
 
 Eigen::ArrayXf Signature::delays(Fft& fft) const {

@@ -16,8 +16,12 @@ class Signature {
 
   Signature(const Demixing& demixing, int source, double bin_hz);
 
-  // From 0 to 1, the mean squared cosine between the steering vectors.
-  [[nodiscard]] float similarity(const Signature& other) const;
+  // Per frequency, the power of this source's output for a unit sound from where `other` is.
+  [[nodiscard]] Eigen::ArrayXf response_to(const Signature& other) const;
+  // Per frequency, the squared cosine between the steering vectors.
+  [[nodiscard]] Eigen::ArrayXf closeness(const Signature& other) const;
+  // Per frequency, this source's share of its own amplitude.
+  [[nodiscard]] const Eigen::ArrayXf& emphasis() const { return emphasis_; }
   // Seconds by which the strongest path reaches each microphone after the first, within 30 ms.
   [[nodiscard]] Eigen::ArrayXf delays(Fft& fft) const;
   // The source's power at each microphone.
@@ -25,6 +29,8 @@ class Signature {
 
  private:
   Eigen::ArrayXXcf steering_;  // microphones x evenly spaced frequencies; columns of unit length
+  Eigen::ArrayXXcf unmixing_;  // the same shape, with a gain of one for steering_
+  Eigen::ArrayXf emphasis_;
   Eigen::ArrayXf levels_;
 };
 

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#pragma once
+
+#include <Eigen/Core>
+#include <optional>
+#include <vector>
+
+#include "estimation/survey.h"
+#include "settings.h"
+#include "stft/stft.h"
+
+namespace bsssep {
+
+// A stretch of audio, transformed and surveyed.
+struct Analysis {
+  [[nodiscard]] int sources() const { return survey.demixing.sources(); }
+
+  Stft stft;
+  std::vector<int> delays;  // that bring the channels into step; empty if they are
+  Spectrogram mixture;      // frame t is centred on sample t * hop
+  SparseBins bins;
+  Survey survey;
+};
+
+// What earlier audio has shown, to save finding it again.
+struct Expectation {
+  int sources = 0;        // 0 if unknown
+  bool newcomer = false;  // there has been sound from somewhere new since
+  float roughness = 1;    // see measure_roughness(); kept up to date by analyse()
+};
+
+// Chooses the frame length, counts the sources and surveys them. Nothing if `audio` is too short.
+// `settings` are complete.
+std::optional<Analysis> analyse(AudioView audio, const Settings& settings, Expectation& expected,
+                                const Workers& workers);
+
+// The demixing of all the bins, for the delayed channels.
+Demixing complete_analysis(const Analysis& analysis, const Settings& settings,
+                           const Workers& workers);
+
+// Frames x sources: whether the source is heard in or near that frame.
+Eigen::ArrayXX<bool> find_heard(const Analysis& analysis);
+
+}  // namespace bsssep

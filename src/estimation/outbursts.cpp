@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "estimation/outbursts.h"
+
+#include <Eigen/Core>
+#include <algorithm>
+
+namespace bsssep {
+
+void temper_outbursts(double bin_hz, Spectrogram& mixture) {
+  constexpr double kHighestHz = 4000;
+  constexpr int kBlocksLookedAt = 32;
+  constexpr float kOutburst = 3;
+  const int frame_floats = mixture.columns() * Spectrogram::kStep;
+  const auto frames_at = [&](int block) {
+    return Eigen::ArrayXXf::Map(mixture.at(block * kBlockBins), frame_floats, mixture.rows());
+  };
+
+  // Every band has an equal say, or the lowest would decide alone.
+  const int blocks =
+      std::min(mixture.blocks(), static_cast<int>(kHighestHz / bin_hz) / kBlockBins + 1);
+  Eigen::ArrayXf loudness = Eigen::ArrayXf::Zero(mixture.rows());
+  for (int block = 0; block < blocks; block += divide_up(blocks, kBlocksLookedAt)) {
+    const Eigen::ArrayXf power = frames_at(block).square().colwise().sum();
+    loudness += power / (power.sum() + 1e-30F);
+  }
+  Eigen::ArrayXf sorted = loudness;
+  const auto loud = sorted.begin() + sorted.size() * 7 / 8;
+  std::nth_element(sorted.begin(), loud, sorted.end());
+
+  for (int t = 0; t < mixture.rows(); ++t) {
+    if (loudness[t] <= kOutburst * *loud) continue;
+    // By 20 dB at most: they may be all the speech there is.
+    const float gain = std::max(kOutburst * *loud / loudness[t], 0.1F);
+    for (int block = 0; block < mixture.blocks(); ++block) frames_at(block).col(t) *= gain;
+  }
+}
+
+}  // namespace bsssep

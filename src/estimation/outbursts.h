@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#pragma once
+
+#include "core/bins.h"
+
+namespace bsssep {
+
+// Turns down the frames that are far louder than the other loud ones, such as a slammed door. They
+// would take a talker's place among the principal components. Bins are `bin_hz` apart.
+void temper_outbursts(double bin_hz, Spectrogram& mixture);
+
+}  // namespace bsssep
