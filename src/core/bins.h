@@ -28,6 +28,10 @@ class BinMatrices {
   [[nodiscard]] int blocks() const { return divide_up(bins_, kBlockBins); }
   [[nodiscard]] int rows() const { return rows_; }
   [[nodiscard]] int columns() const { return columns_; }
+  // Floats from one block to the next.
+  [[nodiscard]] std::size_t block_size() const {
+    return static_cast<std::size_t>(rows_) * columns_ * kStep;
+  }
   void set_zero() { std::ranges::fill(data_, 0.F); }
 
   // The first part of an entry. The rest of the block's bins follow it.
@@ -47,9 +51,6 @@ class BinMatrices {
   }
 
  private:
-  [[nodiscard]] std::size_t block_size() const {
-    return static_cast<std::size_t>(rows_) * columns_ * kStep;
-  }
   [[nodiscard]] std::size_t offset(std::size_t bin, std::size_t row, std::size_t column) const {
     return bin / kBlockBins * block_size() + (row * columns_ + column) * kStep + bin % kBlockBins;
   }

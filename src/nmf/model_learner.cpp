@@ -40,7 +40,7 @@ void ModelLearner::take_spectra() {
   const Workers workers(1);
   const std::array<std::int64_t, kPooledFrames> starts = {0, stft_.hop()};
   while (audio_.samples() >= starts.back() + stft_.frame_size()) {
-    const Spectrogram frames = stft_.observe(audio_.view(), starts, stft_.bins(), workers);
+    const Spectrogram frames = stft_.analyse(audio_.view(), starts, stft_.bins(), workers);
     std::vector<float> spectrum(frames.bins(), 0.F);
     for (int t = 0; t < frames.rows(); ++t) {
       for (int channel = 0; channel < frames.columns(); ++channel) {

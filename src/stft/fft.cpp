@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "stft/fft.h"
 
+#include <hwy/cache_control.h>
+
 #include <bit>
 #include <numbers>
 
@@ -26,9 +28,21 @@ HWY_INLINE Complex mix_with_mirror(const float* z, int half, int bin, Complex a)
 void untangle(const float* packed, const ComplexBins& twiddles, ComplexBins& spectra, int row,
               int column) {
   const int half = twiddles.bins() - 1;
-  for (int bin = 0; bin < spectra.blocks() * kBlockBins; bin += kLanes) {
-    store(mix_with_mirror(packed, half, bin, load_complex(twiddles.at(bin))),
-          spectra.at(bin, row, column));
+  constexpr int kBlocksAhead =
+      12;  // A spectrogram's blocks lie too far apart for the CPU to foresee.
+  const int blocks = spectra.blocks();
+  const std::size_t stride = spectra.block_size();
+  float* entry = spectra.at(0, row, column);
+  const float* twiddle = twiddles.at(0);
+  for (int block = 0; block < blocks; ++block, entry += stride, twiddle += ComplexBins::kStep) {
+    if (block + kBlocksAhead < blocks) {
+      hwy::Prefetch(entry + kBlocksAhead * stride);
+      hwy::Prefetch(entry + kBlocksAhead * stride + kBlockBins);
+    }
+    for (int lane = 0; lane < kBlockBins; lane += kLanes) {
+      store(mix_with_mirror(packed, half, block * kBlockBins + lane, load_complex(twiddle + lane)),
+            entry + lane);
+    }
   }
 }
 

@@ -25,9 +25,14 @@ class Stft {
   [[nodiscard]] int hop() const { return frame_size() / kOverlap; }
   [[nodiscard]] int bins() const { return fft_.bins(); }
 
-  // For estimation: the lowest `bins` of the frames that begin at `starts`. `delays`, if given,
-  // hold each channel back by so many samples. The audio fades at both ends over a hop, because a
-  // hard cut would spread hum and DC over the spectrum.
+  // The lowest `bins` of the frames that begin at `starts`. Samples outside `audio` are zero.
+  [[nodiscard]] Spectrogram analyse(AudioView audio, std::span<const std::int64_t> starts, int bins,
+                                    const Workers& workers) const {
+    return transform(audio, starts, bins, {}, 0, workers);
+  }
+  // The same for estimation. The audio fades over a hop at both ends, because a hard cut would
+  // spread hum and DC over the spectrum. `delays`, if given, hold each channel back by so many
+  // samples.
   [[nodiscard]] Spectrogram observe(AudioView audio, std::span<const std::int64_t> starts, int bins,
                                     const Workers& workers, std::span<const int> delays = {}) const;
   // Every frame that touches `audio`; frame t begins at (t + 1 - kOverlap) hop().
