@@ -85,8 +85,17 @@ class Talker {
   double pitch_;  // Hz
 };
 
-Signal finish(Signal speech, std::size_t samples) {
+// Cuts to length, takes out the offset and rumble that no voice has, and sets the level.
+Signal finish(Signal speech, int rate, std::size_t samples) {
+  constexpr double kRumbleHz = 40;
   speech.resize(samples);
+  for (int pass = 0; pass < 2; ++pass) {
+    double rumble = 0;
+    for (float& sample : speech) {
+      sample -= rumble;
+      rumble += sample * 2 * pi * kRumbleHz / rate;
+    }
+  }
   scale(speech, kSpeechRms / rms(speech));
   return speech;
 }
@@ -115,7 +124,7 @@ Signal synthetic_speech(int rate, double seconds, unsigned seed) {
     speech.insert(speech.end(), syllable.begin(), syllable.end());
     speech.resize(speech.size() + talker.pause());
   }
-  return finish(std::move(speech), samples);
+  return finish(std::move(speech), rate, samples);
 }
 
 Signal recorded_speech(int talker, double seconds) {
@@ -127,7 +136,7 @@ Signal recorded_speech(int talker, double seconds) {
       speech.insert(speech.end(), wav.channels[0].begin(), wav.channels[0].end());
     }
   }
-  return finish(std::move(speech), samples);
+  return finish(std::move(speech), kRecordedRate, samples);
 }
 
 }  // namespace bsssep::test
