@@ -13,3 +13,9 @@ test_support_dep = declare_dependency(link_with: test_support, include_directori
 test('support',
   executable('support-test', 'support_test.cpp', dependencies: [test_support_dep, gtest_main_dep]),
   protocol: 'gtest')
+
+driver_dep = declare_dependency(
+  link_with: static_library('test-driver', 'driver.cpp', dependencies: [bsssep_dep, test_support_dep]),
+  dependencies: [bsssep_dep, test_support_dep])
+
+scene_tool = executable('scene-tool', 'scene_tool.cpp', dependencies: test_support_dep)

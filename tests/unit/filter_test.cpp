@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+// The transforms and the filters, against their definitions.
+
+#include <numbers>
+
+#include "filter/convolver.h"
+#include "filter/fir_design.h"
+#include "stft/stft.h"
+#include "support/measure.h"
+#include "unit/every_target.h"
+
+namespace bsssep::test {
+namespace {
+
+using std::numbers::pi;
+using Complex = std::complex<double>;
+
+Audio random_audio(int channels, int samples, unsigned seed) {
+  Audio audio(channels, samples);
+  for (int c = 0; c < channels; ++c) {
+    std::ranges::copy(white_noise(samples, seed + c), audio.span()[c].begin());
+  }
+  return audio;
+}
+
+// One bin of the DFT of `size` points, of a signal that begins at sample `first`.
+Complex plain_dft(std::span<const float> signal, int first, int bin, int size) {
+  Complex sum = 0;
+  for (const double sample : signal)
+    sum += sample * std::polar(1.0, -2 * pi * bin * first++ / size);
+  return sum;
+}
+
+using Transforms = EveryTarget;
+ON_EVERY_TARGET(Transforms);
+
+TEST_P(Transforms, TheFftIsTheDftAndHasAnInverse) {
+  for (const int size : {8, 30, 32, 34, 62, 96, 202, 512}) {
+    const Signal signal = white_noise(size, size);
+    Fft fft(size);
+    ComplexBins spectra(fft.bins(), 2, 3);
+    std::ranges::copy(signal, fft.samples());
+    fft.forward(spectra, 1, 2);
+    for (int bin = 0; bin < fft.bins(); ++bin) {
+      ASSERT_LT(std::abs(Complex(spectra.get(bin, 1, 2)) - plain_dft(signal, 0, bin, size)), 1e-4)
+          << "bin " << bin << " of " << size;
+    }
+    std::fill_n(fft.samples(), size, 0.F);
+    fft.inverse(spectra, 1, 2);
+    EXPECT_GT(sdr(signal, {fft.samples(), signal.size()}), 120) << size;
+  }
+}
+
+TEST_P(Transforms, TheStftReconstructsEverySample) {
+  for (const int frame_size : {64, 100, 1536}) {
+    for (const int samples : {1, 63, 1000, 4099}) {
+      const Stft stft(frame_size);
+      const Audio input = random_audio(3, samples, 1);
+      Audio output = random_audio(3, samples, 9);
+      stft.synthesise(stft.analyse(input.view(), workers_), output.span(), workers_);
+      for (int c = 0; c < 3; ++c) {
+        EXPECT_GT(sdr(input.view()[c], output.view()[c]), 110) << frame_size << ", " << samples;
+      }
+    }
+  }
+}
+
+using Filters = EveryTarget;
+ON_EVERY_TARGET(Filters);
+
+constexpr int kRate = 8000;
+constexpr int kFrameSize = 1024;
+constexpr int kSamples = 3072;
+
+// Random filters from two microphones to one channel, as taps and as the convolver takes them.
+struct RandomFilters {
+  RandomFilters(const Partitioning& partitioning, unsigned seed, const Workers& workers)
+      : bank(1, 2, partitioning.lookahead, partitioning.lookahead + useful_tail(kFrameSize)) {
+    bank.taps = random_audio(2, static_cast<int>(bank.taps.samples()), seed);
+    routed = {partition_filters(bank, partitioning, workers), {0}};
+  }
+
+  // Sample n of the output, by the sum that defines convolution.
+  [[nodiscard]] double at(AudioView input, int n) const {
+    double sum = 0;
+    for (int m = 0; m < 2; ++m) {
+      const float* taps = bank.filter(0, m).data();
+      const float* now = &input[m][n];
+      const auto count = std::min<std::int64_t>(n + 1, bank.taps.samples());
+      for (int i = 0; i < count; ++i) sum += taps[i] * now[-i];
+    }
+    return sum;
+  }
+
+  FirBank bank;
+  RoutedFilters routed;
+};
+
+// Changes from `first` to `second` at sample `change`.
+Audio run_convolver(const Partitioning& partitioning, AudioView input, const RoutedFilters& first,
+                    const RoutedFilters& second, int change) {
+  Convolver convolver(partitioning, input.channels, 1);
+  Audio padded(input.channels, convolver.history());
+  padded.append(input);
+  Audio output(1, input.samples);
+  const int block = partitioning.block();
+  for (int n = 0; n < input.samples; n += block) {
+    const bool fading = n >= change && n < change + partitioning.longest_block();
+    convolver.process(padded.view().slice(n, convolver.history() + block),
+                      n < change ? first : second, fading ? &first : nullptr,
+                      output.span().slice(n, block));
+  }
+  return output;
+}
+
+TEST_P(Filters, TheConvolverConvolvesWithinTheLatency) {
+  const Audio input = random_audio(2, kSamples, 1);
+  for (const int latency : {16, 80, 333, 2000, 240000}) {
+    const Partitioning partitioning(kRate, latency, kFrameSize);
+    EXPECT_LE(partitioning.lookahead + partitioning.block() - 1, latency);
+    const RandomFilters filters(partitioning, 3, workers_);
+    const Audio output =
+        run_convolver(partitioning, input.view(), filters.routed, filters.routed, kSamples);
+    for (int n = 0; n < kSamples; n += 7) {
+      ASSERT_NEAR(output.view()[0][n], filters.at(input.view(), n), 1e-3) << latency << ", " << n;
+    }
+  }
+}
+
+TEST_P(Filters, OneFilterFadesIntoTheNext) {
+  const Audio input = random_audio(2, kSamples, 1);
+  const Partitioning partitioning(kRate, 80, kFrameSize);
+  const RandomFilters first(partitioning, 3, workers_);
+  const RandomFilters second(partitioning, 5, workers_);
+  const int length = partitioning.longest_block();
+  const int change = 4 * length;
+  const Audio output =
+      run_convolver(partitioning, input.view(), first.routed, second.routed, change);
+  for (int n = change - length; n < change + 2 * length; ++n) {
+    const double from = first.at(input.view(), n);
+    const double to = second.at(input.view(), n);
+    const double progress = std::clamp(1.0 * (n - change) / length, 0.0, 1.0);
+    // Any gentle curve will do.
+    const double slack = progress * (1 - progress) + (progress < 1 ? 0.01 : 0);
+    ASSERT_NEAR(output.view()[0][n], std::lerp(from, to, progress),
+                slack * std::abs(to - from) + 1e-3)
+        << n;
+  }
+}
+
+TEST_P(Filters, TheFitBeatsCuttingOffTheTaps) {
+  // The response hears a source ahead of time at microphone 0, with echoes. Microphone 1 gets the
+  // same source sooner, which only the covariance tells.
+  constexpr int kSize = 256;
+  constexpr int kLookahead = 4;
+  constexpr int kLead = 20;
+  const auto delay = [](int bin, int lag) { return std::polar(1.0, -2 * pi * bin * lag / kSize); };
+  const auto allowed = [&](int bin) { return 0.5 * delay(bin, 3); };
+  const auto wanted = [&](int bin) { return delay(bin, -kLead) + allowed(bin); };
+  ComplexBins response(kSize / 2 + 1, 1, 2);
+  ComplexBins covariance(kSize / 2 + 1, 2, 2);
+  response.set_zero();
+  covariance.set_zero();
+  for (int bin = 0; bin < response.bins(); ++bin) {
+    response.set(bin, 0, 0, std::complex<float>(wanted(bin)));
+    for (int m = 0; m < 2; ++m) {
+      covariance.set(bin, m, m, 1.001F);
+      covariance.set(bin, m, 1 - m, std::complex<float>(delay(bin, m == 0 ? kLead : -kLead)));
+    }
+  }
+  const FirBank bank = design_filters(response, covariance, kLookahead, workers_);
+  ASSERT_LE(bank.lookahead, kLookahead);
+  double fitted = 0;
+  double cut = 0;
+  for (int bin = 0; bin < response.bins(); ++bin) {
+    const auto gain = [&](int m) {
+      return plain_dft(bank.filter(0, m), -bank.lookahead, bin, kSize);
+    };
+    fitted += std::norm(gain(0) + gain(1) * delay(bin, -kLead) - wanted(bin));
+    cut += std::norm(allowed(bin) - wanted(bin));
+  }
+  EXPECT_LT(fitted, cut / 100);
+}
+
+}  // namespace
+}  // namespace bsssep::test
