@@ -7,5 +7,7 @@ project('bsssep', 'c', 'cpp',
 cpp = meson.get_compiler('cpp')
 
 subdir('src')
-subdir('gst')
+if get_option('plugin')
+  subdir('gst')
+endif
 subdir('tests')

@@ -7,6 +7,10 @@ gst_audio_dep = declare_dependency(dependencies: [
 gst_includes = include_directories('.')
 plugin_args = ['-DPACKAGE="bsssep"', '-DVERSION="@0@"'.format(meson.project_version())]
 
+# The source is LGPL, but a binary that links FFTW is GPL.
+configure_file(output: 'licence.h',
+  configuration: {'PLUGIN_LICENCE': get_option('fft') == 'fftw' ? '"GPL"' : '"LGPL"'})
+
 # An archive, so that bsssep-split carries the element with it wherever it is installed.
 elements = static_library('bsssep-elements',
   'caps.cpp',
@@ -41,6 +45,15 @@ plugin = library('gstbsssep',
   install: true,
   install_dir: get_option('libdir') / 'gstreamer-1.0')
 plugin_dir = meson.current_build_dir()
+
+# For applications that link the plugin, as a subproject or from a static installation.
+meson.override_dependency('gstbsssep', declare_dependency(link_with: plugin, dependencies: gst_dep))
+if get_option('default_library') != 'shared'
+  import('pkgconfig').generate(plugin,
+    libraries: '-lstdc++ -lm'.split(),
+    description: 'Blind source separation for GStreamer, as a static plugin',
+    install_dir: get_option('libdir') / 'gstreamer-1.0' / 'pkgconfig')
+endif
 
 split_command = executable('bsssep-split',
   'split/main.cpp',

@@ -4,6 +4,7 @@
 
 #include "element.h"
 #include "learn_element.h"
+#include "licence.h"
 
 namespace {
 
@@ -14,6 +15,5 @@ gboolean register_elements(GstPlugin* plugin) {
 
 }  // namespace
 
-// The source is LGPL, but a binary that links FFTW is GPL.
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, bsssep, "Blind source separation of audio",
-                  register_elements, VERSION, "GPL", PACKAGE, "Unknown package origin")
+                  register_elements, VERSION, PLUGIN_LICENCE, PACKAGE, "Unknown package origin")

@@ -1,10 +1,14 @@
 library_deps = [
   dependency('eigen3', version: '>= 3.4', include_type: 'system'),
   dependency('libhwy', version: '>= 1.0.3', include_type: 'system'),
-  dependency('fftw3f', version: '>= 3.3.6'),
-  cpp.find_library('fftw3f_threads'),
   dependency('threads'),
 ]
+if get_option('fft') == 'fftw'
+  library_deps += [
+    dependency('fftw3f', version: '>= 3.3.6', not_found_message: 'Install FFTW, or use -Dfft=eigen.'),
+    cpp.find_library('fftw3f_threads'),
+  ]
+endif
 
 # Kernels keep vectors in arrays and structs, which scalable vector types do not allow. SSSE3 alone
 # is too rare to be worth its code.
@@ -59,7 +63,7 @@ library_sources = files(
   'output_queue.cpp',
   'scaling/minimal_distortion.cpp',
   'separator.cpp',
-  'stft/complex_fft_fftw.cpp',
+  'stft/complex_fft_@0@.cpp'.format(get_option('fft')),
   'stft/fft.cpp',
   'stft/stft.cpp',
   'tracking/azimuth.cpp',

@@ -24,7 +24,7 @@ element_env = {
 foreach name, filter : {'element': '-Split.*:Stress.*', 'stress': 'Stress.*', 'split': 'Split.*'}
   test(name, element_test,
     args: '--gtest_filter=' + filter,
-    env: element_env,
+    env: element_env + {'GST_TRACERS': 'leaks'},
     depends: [plugin, split_command],
     timeout: 300)
 endforeach

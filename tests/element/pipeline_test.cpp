@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "element/rig.h"
+#include "licence.h"
 
 namespace bsssep::test {
 namespace {
@@ -219,7 +220,7 @@ TEST_P(Host, RunsSeveralAtOnceWithTheSameResultOnAnyNumberOfThreads) {
 TEST(Plugin, StatesItsLicenceAndWhenPropertiesMayChange) {
   const gst::Object<GstElement> element = gst::hold(gst_element_factory_make("bsssep", nullptr));
   const gst::Object<GstPlugin> plugin(gst_registry_find_plugin(gst_registry_get(), "bsssep"));
-  EXPECT_STREQ(gst_plugin_get_license(plugin.get()), "GPL");
+  EXPECT_STREQ(gst_plugin_get_license(plugin.get()), PLUGIN_LICENCE);
   guint count = 0;
   const gst::Handle<GParamSpec*, g_free> specs(
       g_object_class_list_properties(G_OBJECT_GET_CLASS(element.get()), &count));

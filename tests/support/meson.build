@@ -6,7 +6,7 @@ test_support = static_library('test-support',
   'speech.cpp',
   'wav.cpp',
   include_directories: test_includes,
-  dependencies: dependency('fftw3f'))
+  dependencies: fftw_dep)
 
 test_support_dep = declare_dependency(link_with: test_support, include_directories: test_includes)
 
