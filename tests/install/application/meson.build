@@ -1,0 +1,3 @@
+project('application', 'c', 'cpp')
+
+executable('application', 'main.c', dependencies: dependency('gstbsssep', fallback: 'bsssep'))
