@@ -44,6 +44,7 @@ library_sources = files(
   'linear/linear_stream.cpp',
   'linear/renderer.cpp',
   'linear/rendition.cpp',
+  'linear/solo_mixer.cpp',
   'linear/surge_guard.cpp',
   'metering/activity_meter.cpp',
   'microphone_reader.cpp',

@@ -22,7 +22,8 @@ double seconds_of(AudioView audio, const Settings& settings) {
 int frame_size_for(AudioView audio, const Settings& settings, const Expectation& expected) {
   if (settings.frame_size > 0) return settings.frame_size;
   const int sources = std::max({settings.sources, expected.sources, 2});
-  return choose_frame_size(settings.rate, seconds_of(audio, settings), sources, expected.roughness);
+  return choose_frame_size(settings.rate, seconds_of(audio, settings), sources, audio.channels,
+                           expected.roughness);
 }
 
 // Surveyed bins about 4 Hz apart or more.

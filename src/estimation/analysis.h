@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "estimation/frame_choice.h"
 #include "estimation/survey.h"
 #include "settings.h"
 #include "stft/stft.h"
@@ -24,9 +25,9 @@ struct Analysis {
 
 // What earlier audio has shown, to save finding it again.
 struct Expectation {
-  int sources = 0;        // 0 if unknown
-  bool newcomer = false;  // there has been sound from somewhere new since
-  float roughness = 1;    // see measure_roughness(); kept up to date by analyse()
+  int sources = 0;                    // 0 if unknown
+  bool newcomer = false;              // there has been sound from somewhere new since
+  float roughness = kUsualRoughness;  // see measure_roughness(); kept up to date by analyse()
 };
 
 // Chooses the frame length, counts the sources and surveys them. Nothing if `audio` is too short.

@@ -9,17 +9,15 @@
 
 namespace bsssep {
 
-int longest_frame_size(int rate) { return fast_fft_size(rate * 1); }
+int longest_frame_size(int rate) { return fast_fft_size(rate); }
 
-int choose_frame_size(int rate, double seconds, int sources, float roughness) {
+int choose_frame_size(int rate, double seconds, int sources, int microphones, float roughness) {
   constexpr double kShortestSeconds = 0.03;
-  constexpr float kDryRoughness = 1e-3F;
-  // Frame lengths that the audio should span; each source adds unknowns to every filter.
-  double lengths = 7 + 3 * sources;
-  if (roughness < kDryRoughness) lengths *= 2;
-  const int size =
-      fast_fft_size(static_cast<int>(std::max(seconds / lengths, kShortestSeconds) * rate));
-  return std::min(size, longest_frame_size(rate));
+  // Frame lengths that the audio should span: sources and spare microphones add unknowns.
+  const double lengths = 7 + 3 * sources + std::clamp(microphones - sources, 0, 2) * 2;
+  const double dryness = std::clamp(std::pow(kUsualRoughness / (roughness + 1e-6), 0.25), 0.9, 2.0);
+  const double frame_seconds = std::max(seconds / (lengths * dryness), kShortestSeconds);
+  return std::min(fast_fft_size(static_cast<int>(frame_seconds * rate)), longest_frame_size(rate));
 }
 
 float measure_roughness(const Demixing& demixing, double bin_hz) {
@@ -45,7 +43,7 @@ float measure_roughness(const Demixing& demixing, double bin_hz) {
         sines.push_back(1 - std::norm(inner) / (low_power * high_power));
     }
   }
-  if (sines.empty()) return 1;
+  if (sines.empty()) return kUsualRoughness;
   const auto median = sines.begin() + std::ssize(sines) / 2;
   std::ranges::nth_element(sines, median);
   return *median;

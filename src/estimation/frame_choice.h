@@ -5,15 +5,17 @@
 
 namespace bsssep {
 
+inline constexpr float kUsualRoughness = 0.3F;  // of a room with 0.3 s of reverberation
+
 // The most that choose_frame_size() gives: about a second.
 int longest_frame_size(int rate);
 
 // Longer frames hold more of the room's echo, but leave fewer frames to learn from. `seconds` is
-// the audio at hand, and `roughness` is from measure_roughness(), or 1 if unknown.
-int choose_frame_size(int rate, double seconds, int sources, float roughness);
+// the audio at hand, and `roughness` is from measure_roughness().
+int choose_frame_size(int rate, double seconds, int sources, int microphones, float roughness);
 
-// How fast the sources' steering changes with frequency, which only echo brings about: near 0 in
-// the open air, 0.01 and more in rooms. The bins of the aligned `demixing` are `bin_hz` apart.
+// How fast the sources' steering changes with frequency, which only echo brings about: about 0.005
+// in the open air, and 0.1 to 0.5 in rooms. The bins of the aligned `demixing` are `bin_hz` apart.
 float measure_roughness(const Demixing& demixing, double bin_hz);
 
 }  // namespace bsssep

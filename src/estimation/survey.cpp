@@ -14,7 +14,7 @@ IcaOptions survey_options(int sources, int microphones, const Method& method) {
   IcaOptions options{
       .sources = sources, .components = sources, .rule = method.ica, .passes = method.iterations};
   // One more component keeps a quiet talker, who may be weaker than a loud one's echo.
-  if (auxiliary) options.components = std::min<int>(sources + 1, microphones);
+  if (auxiliary) options.components = std::min(sources + 1, microphones);
   if (method.iterations == 0) {
     options.passes = auxiliary ? kMostAuxiliaryPasses : kMostGradientPasses;
     options.tolerance = auxiliary ? 1e-3F : 1e-12F;
@@ -56,10 +56,11 @@ Survey make_survey(const SparseBins& bins, int sources, const Method& method,
 Demixing complete_survey(const Survey& survey, const SparseBins& bins, const Spectrogram& mixture,
                          int iterations, const Workers& workers) {
   const int sources = survey.demixing.sources();
+  constexpr int kMostPasses = 6;
   // Further components let the filters cancel more echo, until they fit chance instead.
   const IcaOptions options{.sources = sources,
-                           .components = std::min<int>(sources + 2, mixture.columns()),
-                           .passes = iterations > 0 ? iterations : int(6),
+                           .components = std::min(sources + 2, mixture.columns()),
+                           .passes = iterations > 0 ? iterations : kMostPasses,
                            .tolerance = iterations > 0 ? 0 : 5e-3F};
   return refine_bins(mixture, survey.demixing.unmixing, bins.step, options, workers);
 }

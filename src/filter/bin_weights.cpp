@@ -16,7 +16,11 @@ HWY_INLINE Real trace(const ComplexBins& matrices, int bin) {
   return sum;
 }
 
+// Scales R to a mean trace of one, and halves its range in dB: otherwise the loudest bins would
+// take all the steps of the fit. Loading the diagonal only asks for more accuracy where R is weak.
 void temper(const ComplexBins& covariance, ComplexBins& weights, ComplexBins& inverse) {
+  constexpr float kLoading = 1e-4F;
+  constexpr float kQuietest = 1e-2F;
   const int size = covariance.rows();
   const int bins = covariance.blocks() * kBlockBins;
   Real total = all(0);
@@ -26,11 +30,11 @@ void temper(const ComplexBins& covariance, ComplexBins& weights, ComplexBins& in
   Matrix inverted(size, size);
   for (int bin = 0; bin < bins; bin += kLanes) {
     load(covariance, bin, matrix);
-    const Real power = hn::MulAdd(trace(covariance, bin), per_mean, all(1e-4F));
+    const Real power = hn::MulAdd(trace(covariance, bin), per_mean, all(kLoading));
     const Real flatten = reciprocal(hn::Sqrt(power));
     for (int i = 0; i < size; ++i) {
       for (int j = 0; j < size; ++j) matrix[i][j] = matrix[i][j] * (per_mean * flatten);
-      matrix[i][i].re += (power * all(1e-4F) + all(1e-6F)) * flatten;
+      matrix[i][i].re += (power + all(kQuietest)) * all(kLoading) * flatten;
     }
     store(matrix, bin, weights);
     cholesky(matrix);
@@ -63,6 +67,27 @@ void subtract_from(const ComplexBins& target, int row, ComplexBins& filter) {
   }
 }
 
+float compare(const ComplexBins& weights, const ComplexBins& target, int row,
+              const ComplexBins& filter) {
+  const int size = weights.rows();
+  Matrix matrix(size, size);
+  Matrix rows(2, size);  // the target and the error
+  Matrix weighed(2, size);
+  Real whole = all(kTiny);
+  Real error = all(0);
+  for (int bin = 0; bin < filter.blocks() * kBlockBins; bin += kLanes) {
+    load(weights, bin, matrix);
+    for (int m = 0; m < size; ++m) {
+      rows[0][m] = load_complex(target.at(bin, row, m));
+      rows[1][m] = rows[0][m] - load_complex(filter.at(bin, 0, m));
+    }
+    multiply(rows, matrix, weighed);
+    whole += dot_conj(weighed[0], rows[0], size).re;
+    error += dot_conj(weighed[1], rows[1], size).re;
+  }
+  return sum_of_lanes(error) / sum_of_lanes(whole);
+}
+
 }  // namespace bsssep::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -72,6 +97,7 @@ namespace bsssep {
 HWY_EXPORT(temper);
 HWY_EXPORT(multiply_bins);
 HWY_EXPORT(subtract_from);
+HWY_EXPORT(compare);
 
 BinWeights::BinWeights(const ComplexBins& covariance)
     : weights_(covariance.bins(), covariance.rows(), covariance.rows()),
@@ -86,6 +112,11 @@ void BinWeights::weigh(ComplexBins& filter) const {
 void BinWeights::weigh_error(const ComplexBins& target, int row, ComplexBins& filter) const {
   HWY_DYNAMIC_DISPATCH(subtract_from)(target, row, filter);
   weigh(filter);
+}
+
+float BinWeights::relative_error(const ComplexBins& target, int row,
+                                 const ComplexBins& filter) const {
+  return HWY_DYNAMIC_DISPATCH(compare)(weights_, target, row, filter);
 }
 
 void BinWeights::unweigh(ComplexBins& filter) const {

@@ -18,6 +18,10 @@ class BinWeights {
   // g inverse(R)
   void unweigh(ComplexBins& filter) const;
 
+  // The sum of (target[row] - g) R (target[row] - g)^H, over that for g = 0.
+  [[nodiscard]] float relative_error(const ComplexBins& target, int row,
+                                     const ComplexBins& filter) const;
+
  private:
   ComplexBins weights_;
   ComplexBins inverse_;

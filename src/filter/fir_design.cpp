@@ -46,7 +46,7 @@ class TapTransform {
 
 // Fades the outer part of `count` taps out, towards the last.
 Eigen::ArrayXf fade_out(int count) {
-  const int fading = static_cast<int>(count * (1 - 0.6F));
+  const int fading = count * 2 / 5;
   Eigen::ArrayXf gains = Eigen::ArrayXf::Ones(count);
   gains.tail(fading) =
       Eigen::ArrayXf::LinSpaced(fading, 0, std::numbers::pi_v<float> / 2).cos().square();
@@ -57,7 +57,7 @@ Eigen::ArrayXf fade_out(int count) {
 // gradients with inverse(R) as the preconditioner. `taps` has the starting point.
 void fit(const ComplexBins& response, int output, const BinWeights& weights,
          TapTransform& transform, const Workers& workers, Taps& taps) {
-  constexpr int kSteps = 6;
+  constexpr int kSteps = 10;
   ComplexBins bins(response.bins(), 1, response.columns());
   Taps residual = taps;
   Taps mapped = taps;
@@ -106,7 +106,12 @@ FirBank design_filters(const ComplexBins& response, const ComplexBins& covarianc
     Taps taps(length, bank.microphones);
     transform.to_taps(response, output, taps);
     taps.colwise() *= taper;
-    if (weights) fit(response, output, *weights, transform, workers, taps);
+    if (weights) {
+      fit(response, output, *weights, transform, workers, taps);
+      ComplexBins bins(response.bins(), 1, bank.microphones);
+      transform.to_bins(taps, bins);
+      bank.errors[output] = weights->relative_error(response, output, bins);
+    }
     for (int m = 0; m < bank.microphones; ++m) as_array(bank.filter(output, m)) = taps.col(m);
   });
   return bank;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "core/audio.h"
 #include "core/bins.h"
@@ -13,7 +14,10 @@ namespace bsssep {
 struct FirBank {
   // All zero.
   FirBank(int outputs, int microphones, int lookahead, int length)
-      : microphones(microphones), lookahead(lookahead), taps(outputs * microphones, length) {}
+      : microphones(microphones),
+        lookahead(lookahead),
+        taps(outputs * microphones, length),
+        errors(outputs) {}
 
   [[nodiscard]] int outputs() const { return taps.channels() / microphones; }
   std::span<float> filter(int output, int microphone) {
@@ -26,6 +30,8 @@ struct FirBank {
   int microphones;
   int lookahead;
   Audio taps;
+  std::vector<float>
+      errors;  // per output, the power that too little look-ahead costs, over its own
 };
 
 // Taps before and from lag 0 that a response estimated on such frames has any knowledge of.

@@ -10,11 +10,13 @@ Partitioning::Partitioning(int rate, std::int64_t latency, int frame_size) {
   constexpr int kMostGrowth = 16;  // from one level's block to the next's
   // A block of 32 ms or so is cheap enough, and short enough to compute within one buffer.
   const int efficient = static_cast<int>(std::bit_ceil(rate / 32U));
-  const auto allowed = static_cast<unsigned>(std::min<std::int64_t>(latency / 3, 4 * efficient));
+  constexpr int kLongestBlocks = 8;  // in those; beyond, the FFT outgrows the cache
+  const auto allowed =
+      static_cast<unsigned>(std::min<std::int64_t>(latency / 3, kLongestBlocks * efficient));
   int block = static_cast<int>(std::bit_floor(allowed));
   lookahead =
       static_cast<int>(std::min<std::int64_t>(latency - block + 1, useful_lookahead(frame_size)));
-  const int taps = lookahead + useful_tail(frame_size);
+  taps = lookahead + useful_tail(frame_size);
   for (int first_tap = 0; first_tap < taps;) {
     const int next = std::min(block * kMostGrowth, efficient);
     const int end = next > block ? next : std::max(taps, first_tap + 1);

@@ -28,6 +28,7 @@ struct Partitioning {
   [[nodiscard]] int longest_block() const { return levels.back().block; }
 
   int lookahead;  // with block() - 1 samples of buffering, at most the latency
+  int taps;
   std::vector<Level> levels;
 };
 

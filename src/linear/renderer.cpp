@@ -4,8 +4,21 @@
 #include <algorithm>
 
 #include "complete_settings.h"
+#include "core/eigen_maps.h"
 
 namespace bsssep {
+namespace {
+
+Eigen::ArrayXf means(AudioView audio) {
+  return Eigen::ArrayXf::NullaryExpr(audio.channels,
+                                     [&](Eigen::Index m) { return as_array(audio[m]).mean(); });
+}
+
+void fill(const Eigen::ArrayXf& values, AudioSpan audio) {
+  for (int m = 0; m < audio.channels; ++m) as_array(audio[m]) = values[m];
+}
+
+}  // namespace
 
 Renderer::Renderer(const Settings& settings, const Partitioning& partitioning,
                    std::int64_t position, std::unique_ptr<Rendition> rendition)
@@ -13,10 +26,13 @@ Renderer::Renderer(const Settings& settings, const Partitioning& partitioning,
       lookahead_(partitioning.lookahead),
       convolver_(partitioning, static_cast<int>(settings.microphones.size()),
                  output_count(settings) * image_count(settings)),
+      mixer_(settings.rate, output_count(settings) * image_count(settings)),
       guard_(settings.rate, lookahead_),
       history_(std::max(convolver_.history(), lookahead_)),
       input_(static_cast<int>(settings.microphones.size())),
       block_output_(output_count(settings) * image_count(settings), block_),
+      taps_(partitioning.taps),
+      holds_taps_(settings.latency >= 2 * taps_),
       received_(position),
       current_(std::move(rendition)) {
   input_.reserve(history_ + settings.latency + settings.rate / 2);
@@ -38,19 +54,35 @@ std::unique_ptr<Rendition> Renderer::change_to(std::unique_ptr<Rendition> rendit
 }
 
 void Renderer::update_rendition() {
-  fading_ = coming_ && next_ + lookahead_ > start_;  // at the start there is nothing to fade from
+  fading_ = coming_ && started_;  // at the start there is nothing to fade from
   if (coming_) previous_ = std::exchange(current_, std::move(coming_));
+}
+
+// Filters for close-set microphones boost the lowest frequencies, and would ring at the step from
+// silence to a DC offset. So they first run in on the offset alone.
+void Renderer::lead_in() {
+  started_ = true;
+  if (!holds_taps_ || held().samples < taps_) return;
+  const Eigen::ArrayXf offsets = means(held().slice(0, taps_));
+  Audio lead(input_.channels(), convolver_.history() + block_);
+  fill(offsets, lead.span());
+  fill(offsets, input_.span().slice(0, history_));
+  for (int done = 0; done < taps_ || !convolver_.at_boundary(); done += block_) {
+    convolver_.process(lead.view(), current_->filters, nullptr, block_output_.span());
+  }
 }
 
 void Renderer::render(std::int64_t position, OutputQueue& output) {
   while (rendered() < std::min(position, received_) && input_.samples() >= history_ + block_) {
     if (convolver_.at_boundary()) update_rendition();
+    if (!started_) lead_in();
     const AudioView input = input_.view();
     convolver_.process(input.slice(history_ - convolver_.history(), convolver_.history() + block_),
                        current_->filters, fading_ ? &previous_->filters : nullptr,
                        block_output_.span());
-    guard_.protect(input.slice(history_, block_), input.slice(history_ - lookahead_, block_),
-                   *current_, block_output_.span());
+    const AudioView in_step = input.slice(history_ - lookahead_, block_);
+    mixer_.mix(in_step, *current_, block_output_.span());
+    guard_.protect(input.slice(history_, block_), in_step, *current_, block_output_.span());
     // An output that is fading out is not yet spare.
     const bool shrinking = fading_ && previous_->passages.size() > current_->passages.size();
     const std::int64_t first = std::min<std::int64_t>(rendered() - next_, block_);
@@ -62,13 +94,18 @@ void Renderer::render(std::int64_t position, OutputQueue& output) {
   }
 }
 
-void Renderer::end_input() { silence(input_.extend(lookahead_ + block_)); }
+void Renderer::end_input() {
+  const Eigen::ArrayXf offsets = means(input_.view().slice(input_.samples() - history_, history_));
+  fill(offsets, input_.extend(lookahead_ + block_));
+}
 
 void Renderer::restart() {
   input_.clear();
   silence(input_.extend(history_));
   convolver_.restart();
+  mixer_.restart();
   guard_.restart();
+  started_ = false;
   start_ = received_;
   next_ = start_ - lookahead_;
 }

@@ -6,6 +6,7 @@
 
 #include "filter/convolver.h"
 #include "linear/rendition.h"
+#include "linear/solo_mixer.h"
 #include "linear/surge_guard.h"
 #include "output_queue.h"
 
@@ -29,28 +30,34 @@ class Renderer {
   std::unique_ptr<Rendition> change_to(std::unique_ptr<Rendition> rendition);
   // Renders up to `position` and less than a block more, as far as the input allows.
   void render(std::int64_t position, OutputQueue& output);
-  // Lets render() go up to received(), as if silence followed. restart() must come before push().
+  // Lets render() go up to received(), as if nothing but its DC offset followed. restart() must
+  // come before push().
   void end_input();
   // Drops what is held, and begins a new stretch of audio.
   void restart();
 
  private:
   void update_rendition();
+  void lead_in();
 
   int block_;
   int lookahead_;
   Convolver convolver_;
+  SoloMixer mixer_;
   SurgeGuard guard_;
   int history_;
   Audio input_;  // from history_ before the block that the convolver takes next
   Audio block_output_;
+  int taps_;
+  bool holds_taps_;  // the latency is long enough to see a DC offset before the first output
   std::int64_t received_;
   std::int64_t start_ = 0;  // of this stretch
-  std::int64_t next_ = 0;   // of the convolver's next output, which begins lookahead_ before start_
+  std::int64_t next_ = 0;   // of the convolver's next output, which begins before start_
   std::unique_ptr<Rendition> coming_;
   std::unique_ptr<Rendition> current_;
   std::unique_ptr<Rendition> previous_;
-  bool fading_ = false;  // from previous_ to current_
+  bool started_ = false;  // a block of this stretch has been convolved
+  bool fading_ = false;   // from previous_ to current_
 };
 
 }  // namespace bsssep

@@ -92,6 +92,14 @@ void complete_sum(FirBank& bank) {
   }
 }
 
+// The error that SoloMixer should assume: the fit's, and an allowance for the estimate's own.
+// Filters with all the look-ahead they can use are left alone.
+float solo_error(float fit_error) {
+  constexpr float kOfEstimate = 0.004F;
+  constexpr float kMost = 0.3F;
+  return fit_error > 0 ? std::min(fit_error + kOfEstimate, kMost) : 0;
+}
+
 Reports make_reports(const Estimate& estimate, const Settings& settings, const Plan& plan) {
   Reports reports(output_count(settings), {.spare = settings.sources == 0, .azimuth = {}});
   for (const int channel : plan.channels) reports[channel / image_count(settings)].spare = false;
@@ -112,7 +120,7 @@ std::unique_ptr<Rendition> make_rendition(const Estimate& estimate, const Settin
                                           const Partitioning& partitioning,
                                           const Workers& workers) {
   const bool images = settings.output == Output::kImage;
-  const Plan plan = images ? plan_images(estimate, settings) : plan_mono(estimate, settings);
+  Plan plan = images ? plan_images(estimate, settings) : plan_mono(estimate, settings);
   const bool separates =
       !estimate.talkers.empty() && plan.channels.size() > std::size_t(image_count(settings));
   FirBank bank = separates
@@ -120,6 +128,11 @@ std::unique_ptr<Rendition> make_rendition(const Estimate& estimate, const Settin
                                       estimate.demixing.covariance, partitioning.lookahead, workers)
                      : pass_through(plan, static_cast<int>(settings.microphones.size()));
   if (separates && images) complete_sum(bank);
+  if (!images && estimate.talkers.size() > 1 && settings.refinement == Refinement::kAuto &&
+      refines_bins(settings)) {
+    for (std::size_t k = 0; k < estimate.talkers.size(); ++k)
+      plan.passages[k].error = solo_error(bank.errors[k]);
+  }
   return std::make_unique<Rendition>(
       Rendition{{partition_filters(bank, partitioning, workers), plan.channels},
                 plan.passages,

@@ -16,6 +16,7 @@ namespace bsssep {
 struct Passage {
   int microphone = 0;
   float gain = 1;
+  float error = 0;  // of the separated signal, as a share of the power; 0 leaves it linear
 };
 
 // An estimate, ready to be played.

@@ -42,9 +42,9 @@ void SurgeGuard::protect(AudioView ahead, AudioView input, const Rendition& rend
     const auto mix = Eigen::ArrayXf::LinSpaced(count, from, bypass_);
     for (int channel = 0; channel < chunk.channels; ++channel) as_array(chunk[channel]) *= 1 - mix;
     for (std::size_t row = 0; row < rendition.passages.size(); ++row) {
-      const auto [microphone, gain] = rendition.passages[row];
+      const Passage& passage = rendition.passages[row];
       as_array(chunk[rendition.filters.channels[row]]) +=
-          mix * gain * as_array(input.slice(first, count)[microphone]);
+          mix * passage.gain * as_array(input.slice(first, count)[passage.microphone]);
     }
   }
 }

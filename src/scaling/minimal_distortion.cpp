@@ -41,8 +41,10 @@ void scale_steering(int source, Demixing& demixing) {
   for (int bin = 0; bin < bins; bin += kLanes) {
     Real nearby = all(0);
     for (int d = 0; d <= 2 * kReach; ++d) nearby = hn::Max(nearby, load(&shares[bin + d]));
-    // Only a tone, whose share is above 0.8, takes its neighbours with it.
-    const Real dropped = hn::Max(load(&shares[bin + kReach]), (nearby - all(0.6F)) * all(5));
+    // A small share is more likely the source's own echo than noise, and squaring spares it. Only a
+    // tone, whose share is above 0.8, takes its neighbours with it.
+    const Real share = load(&shares[bin + kReach]);
+    const Real dropped = hn::Max(share * share, (nearby - all(0.6F)) * all(5));
     const Real gain = hn::Max(all(1) - dropped, all(0));
     for (int m = 0; m < demixing.microphones(); ++m) {
       float* entry = demixing.steering.at(bin, source, m);

@@ -40,7 +40,7 @@ std::int64_t Estimator::hear(AudioView audio, std::int64_t position) {
   now_ = position + taken;
   if (taken < room) return taken;
   if (monitor_ && !monitor_->moved_at() && memory_.audio().samples > before) {
-    monitor_->watch(memory_.audio(), memory_.block_size());
+    monitor_->watch(memory_.audio(), memory_.block_size(), memory_.is_idle());
     // With room for another source, a new seat is taken for a new talker.
     if (knows_all_ && monitor_->moved_at())
       moves_.push_back(memory_.position_of(*monitor_->moved_at()));
@@ -106,6 +106,7 @@ Estimate Estimator::estimate(std::int64_t position) {
   constexpr double kWellLearnedSeconds = 4;
   expected_.newcomer = monitor_ && monitor_->has_newcomer();
   monitor_.reset();
+  memory_.forget_idle();
   Estimate estimate;
   const std::int64_t samples = find_scene(position, estimate);
   std::erase_if(

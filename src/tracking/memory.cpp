@@ -12,10 +12,14 @@ namespace {
 constexpr double kSourceSeconds = 20;
 constexpr double kTotalSeconds = 48;
 
+constexpr int kBlocksPerSecond = 8;
+
+bool is_steady(const Eigen::ArrayXf& levels) { return levels.maxCoeff() < 3 * levels.minCoeff(); }
+
 }  // namespace
 
 Memory::Memory(int microphones, int rate)
-    : rate_(rate), block_size_(rate / 8), audio_(microphones) {}
+    : rate_(rate), block_size_(rate / kBlocksPerSecond), audio_(microphones) {}
 
 std::int64_t Memory::position_of(std::int64_t offset) const {
   return blocks_[offset / block_size_].position + offset % block_size_;
@@ -55,6 +59,23 @@ void Memory::forget_before(std::int64_t offset) {
   const std::int64_t blocks = offset / block_size_;
   audio_.drop_front(blocks * block_size_);
   blocks_.erase(blocks_.begin(), blocks_.begin() + blocks);
+}
+
+bool Memory::is_idle() const {
+  const Eigen::ArrayXf levels = block_levels();
+  return levels.size() >= kBlocksPerSecond && is_steady(levels.tail(kBlocksPerSecond));
+}
+
+void Memory::forget_idle() {
+  constexpr int kReach = kBlocksPerSecond * 3 / 4;
+  constexpr float kQuiet = 0.1F;  // of the loudest block
+  const Eigen::ArrayXf levels = block_levels();
+  std::vector<bool> keep(blocks_.size(), true);
+  for (int block = kReach; block + kReach < levels.size(); ++block) {
+    keep[block] = levels[block] > kQuiet * levels.maxCoeff() ||
+                  !is_steady(levels.segment(block - kReach, 2 * kReach + 1));
+  }
+  keep_blocks(keep);
 }
 
 void Memory::thin_out(std::int64_t offset, const Eigen::ArrayXX<bool>& heard, int hop) {

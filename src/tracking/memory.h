@@ -29,10 +29,16 @@ class Memory {
   // Whole blocks x microphones, without any DC offset.
   [[nodiscard]] Eigen::ArrayXXf block_powers() const;
 
+  // Whether the last second has kept one level, as noise does and speech does not.
+  [[nodiscard]] bool is_idle() const;
+
   void reserve(std::int64_t samples) { audio_.reserve(samples); }
   // `audio` is no longer than until_block_end(). A block of digital silence is not kept.
   void append(AudioView audio, std::int64_t position);
   void forget_before(std::int64_t offset);
+  // Forgets the middle of long, quiet stretches of one level. ICA weighs quiet frames most, and
+  // would spend the filters on the noise.
+  void forget_idle();
   // Forgets each block before `offset` unless a source is heard in it that later blocks have too
   // little of. heard(t, k) tells whether source k is heard at offset t * hop.
   void thin_out(std::int64_t offset, const Eigen::ArrayXX<bool>& heard, int hop);
@@ -43,6 +49,7 @@ class Memory {
     std::array<float, kMaxChannels> powers;  // once it is whole
   };
 
+  [[nodiscard]] Eigen::ArrayXf block_levels() const { return block_powers().rowwise().sum(); }
   void keep_blocks(const std::vector<bool>& keep);
 
   int rate_;

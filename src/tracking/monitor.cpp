@@ -38,13 +38,17 @@ Monitor::Monitor(Analysis analysis, bool may_grow, int recent_moves)
   }
 }
 
-void Monitor::watch(AudioView audio, std::int64_t added) {
+void Monitor::watch(AudioView audio, std::int64_t added, bool idle) {
   for (unseen_ += added; unseen_ >= stft_.hop() && !moved_at_;) {
     unseen_ -= stft_.hop();
     // The window's last hop weighs little: not waiting for it shows a change that much sooner.
     const std::int64_t start = audio.samples - unseen_ + stft_.hop() - stft_.frame_size();
     add_frame(audio, start);
-    judge(start);
+    if (idle) {
+      leaked_ = 0;
+    } else {
+      judge(start);
+    }
   }
 }
 
@@ -58,7 +62,7 @@ void Monitor::judge(std::int64_t middle) {
   has_news_ = has_news_ || std::ranges::max(energies_) > 1;
   has_newcomer_ = has_newcomer_ || (may_grow_ && misfit.surprise > kSurprise);
 
-  if (leaked_ == 0) leaking_from_ = std::max<std::int64_t>(middle - stft_.frame_size() * 0.5, 0);
+  if (leaked_ == 0) leaking_from_ = std::max<std::int64_t>(middle - stft_.frame_size() / 2, 0);
   leaked_ = std::max(leaked_ + misfit.leak - usual_leak_, 0.F);
   if (leaked_ > kLeakedByMove) moved_at_ = leaking_from_;
 }

@@ -20,8 +20,9 @@ class Monitor {
   // readily believed: talkers who seem to keep moving are only swaying.
   Monitor(Analysis analysis, bool may_grow, int recent_moves);
 
-  // `audio` ends with `added` samples that are new since the last call.
-  void watch(AudioView audio, std::int64_t added);
+  // `audio` ends with `added` samples that are new since the last call. If they are `idle`, mere
+  // noise, they are no sign of anything.
+  void watch(AudioView audio, std::int64_t added, bool idle);
 
   // Whether an estimate now would be much better than the last.
   [[nodiscard]] bool has_news() const { return has_news_ || has_newcomer_ || moved_at_; }

@@ -30,8 +30,8 @@ void Schedule::estimated(std::int64_t now, bool news) {
   // This leaves a third of the latency, at least, of audio known beyond each sample that goes out.
   std::int64_t window = 2 * latency_ / 3;
   if (realtime_) window = std::min(window, age / 2);
-  const std::int64_t interval =
-      std::clamp<std::int64_t>(age * (age < 4 * rate_ ? 0.25 : 0.5), shortest, longest);
+  // An estimate from a few seconds is cheap, and each further second improves it much.
+  const std::int64_t interval = std::clamp(age / (age < 4 * rate_ ? 4 : 2), shortest, longest);
   next_ = now + std::max(window, interval);
   earliest_ = std::min(next_, now + std::max(window, shortest << false_alarms_));
 }
