@@ -8,6 +8,7 @@
 #include "estimation/counting.h"
 #include "estimation/frame_choice.h"
 #include "estimation/outbursts.h"
+#include "estimation/spectrum.h"
 #include "scaling/minimal_distortion.h"
 
 namespace bsssep {
@@ -43,6 +44,15 @@ Survey survey_sources(const SparseBins& bins, double seconds, const Settings& se
                             : make_survey(bins, survey.demixing.sources(), method, workers);
 }
 
+void leave_out(const std::vector<int>& microphones, Spectrogram& mixture) {
+  for (const int m : microphones) {
+    for (int bin = 0; bin < mixture.bins(); bin += kBlockBins) {
+      for (int t = 0; t < mixture.rows(); ++t)
+        std::fill_n(mixture.at(bin, t, m), Spectrogram::kStep, 0.F);
+    }
+  }
+}
+
 std::optional<Analysis> analyse_frames(AudioView audio, int frame_size, const Settings& settings,
                                        const Expectation& expected, const Workers& workers) {
   Stft stft(frame_size);
@@ -50,15 +60,18 @@ std::optional<Analysis> analyse_frames(AudioView audio, int frame_size, const Se
   for (std::int64_t centre = 0; centre <= audio.samples; centre += stft.hop())
     starts.push_back(centre - frame_size / 2);
   if (std::ssize(starts) < kFewestFrames) return std::nullopt;
-  Spectrogram mixture = stft.observe(audio, starts, stft.bins(), workers);
+  const double bin_hz = static_cast<double>(settings.rate) / frame_size;
+  const int step = refines_bins(settings) ? survey_step(bin_hz) : 1;
+  const Spectrum spectrum(stft, settings.rate, step);
+  Spectrogram mixture = spectrum.observe(audio, starts, {}, workers);
   std::vector<int> delays = find_channel_delays(mixture, stft, settings.rate);
   if (!delays.empty()) {
     mixture = {};
-    mixture = stft.observe(audio, starts, stft.bins(), workers, delays);
+    mixture = spectrum.observe(audio, starts, delays, workers);
   }
-  const double bin_hz = static_cast<double>(settings.rate) / frame_size;
+  leave_out(expected.unplugged, mixture);
   temper_outbursts(bin_hz, mixture);
-  SparseBins bins(mixture, refines_bins(settings) ? survey_step(bin_hz) : 1, bin_hz);
+  SparseBins bins(mixture, step, bin_hz);
   Survey survey = survey_sources(bins, seconds_of(audio, settings), settings, expected, workers);
   return Analysis{std::move(stft), std::move(delays), std::move(mixture), std::move(bins),
                   std::move(survey)};
@@ -95,7 +108,7 @@ Demixing complete_analysis(const Analysis& analysis, const Settings& settings,
     const Eigen::ArrayXf envelope = analysis.survey.powers.envelopes().col(k);
     if (floor_of(envelope) < kSteadyFloor * envelope.mean()) drop_steady_part(k, demixing);
   }
-  return demixing;
+  return Spectrum(analysis.stft, settings.rate, analysis.bins.step).spread(std::move(demixing));
 }
 
 Eigen::ArrayXX<bool> find_heard(const Analysis& analysis) {

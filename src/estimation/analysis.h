@@ -18,15 +18,16 @@ struct Analysis {
 
   Stft stft;
   std::vector<int> delays;  // that bring the channels into step; empty if they are
-  Spectrogram mixture;      // frame t is centred on sample t * hop
+  Spectrogram mixture;      // of a Spectrum; frame t is centred on sample t * hop
   SparseBins bins;
   Survey survey;
 };
 
-// What earlier audio has shown, to save finding it again.
+// What is known beforehand.
 struct Expectation {
-  int sources = 0;                    // 0 if unknown
-  bool newcomer = false;              // there has been sound from somewhere new since
+  int sources = 0;             // 0 if unknown
+  std::vector<int> unplugged;  // microphones that are dead for part of the audio, and are left out
+  bool newcomer = false;       // there has been sound from somewhere new since
   float roughness = kUsualRoughness;  // see measure_roughness(); kept up to date by analyse()
 };
 

@@ -7,7 +7,6 @@
 #include "estimation/channel_delays.h"
 #include "estimation/counting.h"
 #include "scaling/minimal_distortion.h"
-#include "tracking/plugs.h"
 
 namespace bsssep {
 namespace {
@@ -44,7 +43,7 @@ std::int64_t Estimator::hear(AudioView audio, std::int64_t position) {
     // With room for another source, a new seat is taken for a new talker.
     if (knows_all_ && monitor_->moved_at())
       moves_.push_back(memory_.position_of(*monitor_->moved_at()));
-    if (monitor_->has_news() || find_change(memory_.audio().samples)) schedule_.hurry();
+    if (monitor_->has_news() || find_plug(memory_.audio().samples)) schedule_.hurry();
   }
   due_ = schedule_.due(now_);
   return taken;
@@ -55,11 +54,24 @@ void Estimator::set_latency(std::int64_t latency) {
   schedule_ = Schedule(settings_.rate, latency, settings_.realtime, now_);
 }
 
-// The offset at which a talker moves or a plug is pulled in the first `samples` of the memory.
-std::optional<std::int64_t> Estimator::find_change(std::int64_t samples) const {
+// The first plug change, in the first `samples` of the memory, of a microphone that is in use.
+std::optional<PlugChange> Estimator::find_plug(std::int64_t samples) const {
+  Eigen::ArrayXXf powers = memory_.block_powers().topRows(samples / memory_.block_size());
+  powers(Eigen::all, expected_.unplugged) = 0;
+  return find_plug_change(powers);
+}
+
+// The offset at which a talker moves or a plug is pulled in the first `samples` of the memory. A
+// microphone that the others can do without is left out instead, which costs nothing learned.
+std::optional<std::int64_t> Estimator::find_change(std::int64_t samples) {
   const std::int64_t block_size = memory_.block_size();
-  if (const auto block = find_plug_change(memory_.block_powers().topRows(samples / block_size)))
-    return *block * block_size;
+  const int needed = std::max({settings_.sources, expected_.sources, 2});
+  expected_.unplugged.clear();
+  while (const std::optional<PlugChange> plug = find_plug(samples)) {
+    if (std::ssize(settings_.microphones) - std::ssize(expected_.unplugged) <= needed)
+      return plug->block * block_size;
+    expected_.unplugged.push_back(plug->microphone);
+  }
   const std::int64_t offset = moves_.empty() ? 0 : memory_.offset_of(moves_.back());
   return offset >= block_size && offset < samples ? std::optional(offset) : std::nullopt;
 }

@@ -10,6 +10,7 @@
 #include "settings.h"
 #include "tracking/memory.h"
 #include "tracking/monitor.h"
+#include "tracking/plugs.h"
 #include "tracking/schedule.h"
 #include "tracking/seating.h"
 
@@ -45,7 +46,8 @@ class Estimator {
   Estimate estimate(std::int64_t position);
 
  private:
-  [[nodiscard]] std::optional<std::int64_t> find_change(std::int64_t samples) const;
+  [[nodiscard]] std::optional<PlugChange> find_plug(std::int64_t samples) const;
+  std::optional<std::int64_t> find_change(std::int64_t samples);
   std::int64_t find_scene(std::int64_t position, Estimate& estimate);
   void describe(const Analysis& analysis, const Eigen::ArrayXX<bool>& heard, Estimate& estimate);
 

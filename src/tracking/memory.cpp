@@ -10,7 +10,7 @@ namespace {
 
 // Learning gains little from more of one source, and costs in proportion to the total.
 constexpr double kSourceSeconds = 20;
-constexpr double kTotalSeconds = 48;
+constexpr double kTotalSeconds = 36;
 
 constexpr int kBlocksPerSecond = 8;
 

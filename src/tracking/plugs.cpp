@@ -32,18 +32,18 @@ std::optional<int> find_step(const Eigen::ArrayXf& levels) {
 
 }  // namespace
 
-std::optional<int> find_plug_change(const Eigen::ArrayXXf& powers) {
+std::optional<PlugChange> find_plug_change(const Eigen::ArrayXXf& powers) {
   const Eigen::ArrayXf loudest = powers.rowwise().maxCoeff();
   const float least = kLoudShare * loudest.sum() / static_cast<float>(loudest.size() + 1);
   std::vector<int> loud;
   for (int block = 0; block < loudest.size(); ++block) {
     if (loudest[block] > least) loud.push_back(block);
   }
-  std::optional<int> first;
+  std::optional<PlugChange> first;
   for (int m = 0; m < powers.cols() && !loud.empty(); ++m) {
     const std::optional<int> step =
         find_step(10 * (powers(loud, m) / loudest(loud) + 1e-12F).log10());
-    if (step && (!first || loud[*step] < *first)) first = loud[*step];
+    if (step && (!first || loud[*step] < first->block)) first = {m, loud[*step]};
   }
   return first;
 }
