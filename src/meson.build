@@ -29,6 +29,7 @@ library_sources = files(
   'estimation/analysis.cpp',
   'estimation/band_powers.cpp',
   'estimation/channel_delays.cpp',
+  'estimation/clean_tracks.cpp',
   'estimation/counting.cpp',
   'estimation/frame_choice.cpp',
   'estimation/misfit.cpp',

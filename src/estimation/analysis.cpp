@@ -15,16 +15,19 @@ namespace bsssep {
 namespace {
 
 constexpr int kFewestFrames = 12;
+constexpr double kSurprisingSeconds = 4;  // before that, even a known talker keeps surprising
 
 double seconds_of(AudioView audio, const Settings& settings) {
   return static_cast<double>(audio.samples) / settings.rate;
 }
 
-int frame_size_for(AudioView audio, const Settings& settings, const Expectation& expected) {
+int frame_size_for(AudioView audio, const Settings& settings, const Expectation& expected,
+                   int least) {
   if (settings.frame_size > 0) return settings.frame_size;
   const int sources = std::max({settings.sources, expected.sources, 2});
-  return choose_frame_size(settings.rate, seconds_of(audio, settings), sources, audio.channels,
-                           expected.roughness);
+  const int chosen = choose_frame_size(settings.rate, seconds_of(audio, settings), sources,
+                                       audio.channels, expected.roughness);
+  return std::clamp(fast_fft_size(least), chosen, frame_size_limit(settings));
 }
 
 // Surveyed bins about 4 Hz apart or more.
@@ -38,7 +41,8 @@ Survey survey_sources(const SparseBins& bins, double seconds, const Settings& se
   if (told && !refines_bins(settings)) return make_survey(bins, most, method, workers);
   const int guess = expected.sources > 0 ? expected.sources : told ? most : std::min(2, most);
   // Less evidence will do for sources that the user has promised or that have been noticed.
-  const float doubt = (told ? 0.6F : 1) * (expected.newcomer ? 0.5F : 1);
+  const bool noticed = expected.newcomer && (told || seconds > kSurprisingSeconds);
+  const float doubt = (told ? 0.5F : 1) * (noticed ? 0.5F : 1);
   Survey survey = survey_and_count(bins, {guess, most, seconds, doubt}, workers);
   return method == Method{} ? std::move(survey)
                             : make_survey(bins, survey.demixing.sources(), method, workers);
@@ -53,7 +57,8 @@ void leave_out(const std::vector<int>& microphones, Spectrogram& mixture) {
   }
 }
 
-std::optional<Analysis> analyse_frames(AudioView audio, int frame_size, const Settings& settings,
+std::optional<Analysis> analyse_frames(AudioView audio, int frame_size,
+                                       const std::vector<int>& delays, const Settings& settings,
                                        const Expectation& expected, const Workers& workers) {
   Stft stft(frame_size);
   std::vector<std::int64_t> starts;
@@ -63,18 +68,12 @@ std::optional<Analysis> analyse_frames(AudioView audio, int frame_size, const Se
   const double bin_hz = static_cast<double>(settings.rate) / frame_size;
   const int step = refines_bins(settings) ? survey_step(bin_hz) : 1;
   const Spectrum spectrum(stft, settings.rate, step);
-  Spectrogram mixture = spectrum.observe(audio, starts, {}, workers);
-  std::vector<int> delays = find_channel_delays(mixture, stft, settings.rate);
-  if (!delays.empty()) {
-    mixture = {};
-    mixture = spectrum.observe(audio, starts, delays, workers);
-  }
+  Spectrogram mixture = spectrum.observe(audio, starts, delays, workers);
   leave_out(expected.unplugged, mixture);
-  temper_outbursts(bin_hz, mixture);
+  temper_outbursts(bin_hz, settings.sources > 0, mixture);
   SparseBins bins(mixture, step, bin_hz);
   Survey survey = survey_sources(bins, seconds_of(audio, settings), settings, expected, workers);
-  return Analysis{std::move(stft), std::move(delays), std::move(mixture), std::move(bins),
-                  std::move(survey)};
+  return Analysis{std::move(stft), delays, std::move(mixture), std::move(bins), std::move(survey)};
 }
 
 // The least power of a source, leaving out the frames at the ends, which are partly empty.
@@ -86,16 +85,25 @@ float floor_of(const Eigen::ArrayXf& envelope) {
 
 std::optional<Analysis> analyse(AudioView audio, const Settings& settings, Expectation& expected,
                                 const Workers& workers) {
-  const int frame_size = frame_size_for(audio, settings, expected);
-  std::optional<Analysis> analysis = analyse_frames(audio, frame_size, settings, expected, workers);
+  std::vector<int> delays = find_channel_delays(audio, settings.rate, workers);
+  // The filters are three quarters of a frame long, and have to span the delay and the echo after
+  // it.
+  const int least = delays.empty() ? 0 : 3 * std::ranges::max(delays);
+  const int frame_size = frame_size_for(audio, settings, expected, least);
+  if (2 * least > 3 * frame_size) delays.clear();
+  std::optional<Analysis> analysis =
+      analyse_frames(audio, frame_size, delays, settings, expected, workers);
   if (!analysis || analysis->sources() == 1) return analysis;
+
+  // The frame length rested on a guess at the room and the number of sources.
   expected.roughness = measure_roughness(analysis->survey.demixing, analysis->bins.bin_hz);
   Expectation found = expected;
   found.sources = analysis->sources();
-  const int better_size = frame_size_for(audio, settings, found);
-  if (3 * better_size > 2 * frame_size) return analysis;
+  const int better_size = frame_size_for(audio, settings, found, least);
+  const bool miscounted = found.sources > std::max({settings.sources, expected.sources, 2});
+  if (miscounted ? better_size >= frame_size : 3 * better_size > 2 * frame_size) return analysis;
   analysis.reset();
-  return analyse_frames(audio, better_size, settings, found, workers);
+  return analyse_frames(audio, better_size, delays, settings, found, workers);
 }
 
 Demixing complete_analysis(const Analysis& analysis, const Settings& settings,

@@ -16,7 +16,7 @@ bool all_are_sources(const BandPowers& powers, const CountRange& range) {
   constexpr float kLeastSteadyShare = 0.05F;
   // In a few seconds of audio, chance makes echoes more distinct and talkers more alike.
   const float maturity = std::clamp(static_cast<float>(range.seconds - 2) / 6, 0.25F, 1.F);
-  const float least = kLeastDistinctness * static_cast<float>(1 + 2 / range.seconds);
+  const float least = kLeastDistinctness * static_cast<float>(1 + 3.5 / range.seconds);
   const Eigen::ArrayXf energies = powers.envelopes().colwise().sum();
   int steady = 0;
   for (int k = 0; k < powers.sources(); ++k) {

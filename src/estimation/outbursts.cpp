@@ -6,7 +6,7 @@
 
 namespace bsssep {
 
-void temper_outbursts(double bin_hz, Spectrogram& mixture) {
+void temper_outbursts(double bin_hz, bool unwanted, Spectrogram& mixture) {
   constexpr double kHighestHz = 4000;
   constexpr int kBlocksLookedAt = 32;
   constexpr float kOutburst = 3;
@@ -24,13 +24,15 @@ void temper_outbursts(double bin_hz, Spectrogram& mixture) {
     loudness += power / (power.sum() + 1e-30F);
   }
   Eigen::ArrayXf sorted = loudness;
-  const auto loud = sorted.begin() + sorted.size() * 7 / 8;
-  std::nth_element(sorted.begin(), loud, sorted.end());
+  std::sort(sorted.begin(), sorted.end());
+  const float loud = sorted[sorted.size() * 7 / 8];
+  // Where the other frames are all alike they are noise, and these may be all the speech there is.
+  const bool expendable = unwanted && loud > kOutburst * sorted[sorted.size() / 8];
 
   for (int t = 0; t < mixture.rows(); ++t) {
-    if (loudness[t] <= kOutburst * *loud) continue;
-    // By 20 dB at most: they may be all the speech there is.
-    const float gain = std::max(kOutburst * *loud / loudness[t], 0.1F);
+    if (loudness[t] <= kOutburst * loud) continue;
+    const float excess = kOutburst * loud / loudness[t];
+    const float gain = expendable ? excess * excess * excess : std::max(excess, 0.1F);
     for (int block = 0; block < mixture.blocks(); ++block) frames_at(block).col(t) *= gain;
   }
 }

@@ -7,6 +7,7 @@ namespace bsssep {
 
 // Turns down the frames that are far louder than the other loud ones, such as a slammed door. They
 // would take a talker's place among the principal components. Bins are `bin_hz` apart.
-void temper_outbursts(double bin_hz, Spectrogram& mixture);
+// If `unwanted`, they could not be counted as a source of their own, and are all but removed.
+void temper_outbursts(double bin_hz, bool unwanted, Spectrogram& mixture);
 
 }  // namespace bsssep

@@ -2,10 +2,15 @@
 #include "estimation/survey.h"
 
 #include "alignment/alignment.h"
+
 #include "ica/images.h"
 
 namespace bsssep {
 namespace {
+
+// One more than the sources keeps a quiet talker, who may be weaker than a loud one's echo. Any
+// more fit chance as much as they cancel.
+int components_for(int sources, int microphones) { return std::min(sources + 1, microphones); }
 
 IcaOptions survey_options(int sources, int microphones, const Method& method) {
   constexpr int kMostAuxiliaryPasses = 30;
@@ -13,8 +18,7 @@ IcaOptions survey_options(int sources, int microphones, const Method& method) {
   const bool auxiliary = method.ica == IcaRule::kAuxiliary;
   IcaOptions options{
       .sources = sources, .components = sources, .rule = method.ica, .passes = method.iterations};
-  // One more component keeps a quiet talker, who may be weaker than a loud one's echo.
-  if (auxiliary) options.components = std::min(sources + 1, microphones);
+  if (auxiliary) options.components = components_for(sources, microphones);
   if (method.iterations == 0) {
     options.passes = auxiliary ? kMostAuxiliaryPasses : kMostGradientPasses;
     options.tolerance = auxiliary ? 1e-3F : 1e-12F;
@@ -57,9 +61,8 @@ Demixing complete_survey(const Survey& survey, const SparseBins& bins, const Spe
                          int iterations, const Workers& workers) {
   const int sources = survey.demixing.sources();
   constexpr int kMostPasses = 6;
-  // Further components let the filters cancel more echo, until they fit chance instead.
   const IcaOptions options{.sources = sources,
-                           .components = std::min(sources + 2, mixture.columns()),
+                           .components = components_for(sources, mixture.columns()),
                            .passes = iterations > 0 ? iterations : kMostPasses,
                            .tolerance = iterations > 0 ? 0 : 5e-3F};
   return refine_bins(mixture, survey.demixing.unmixing, bins.step, options, workers);

@@ -44,8 +44,10 @@ Plan plan_mono(const Estimate& estimate, const Settings& settings) {
   }
   for (int k = 0; k < count; ++k) {
     const Talker& talker = estimate.talkers[k];
-    // A lone talker keeps the residual, which is their own echo.
-    plan.add(talker.output, {k, heard_at(settings, talker.microphone), count == 1 ? 1.F : 0.F}, 1);
+    const int microphone = heard_at(settings, talker.microphone);
+    const bool alone = count == 1 || (talker.alone && microphone == talker.microphone);
+    plan.add(talker.output, {alone ? ImageRequest::kAllSources : k, microphone, alone ? 1.F : 0.F},
+             1);
   }
   // Someone who is expected is heard from their first word, on the output that they will get.
   for (int output = 0; output < settings.sources; ++output) {
@@ -93,11 +95,10 @@ void complete_sum(FirBank& bank) {
 }
 
 // The error that SoloMixer should assume: the fit's, and an allowance for the estimate's own.
-// Filters with all the look-ahead they can use are left alone.
 float solo_error(float fit_error) {
   constexpr float kOfEstimate = 0.004F;
   constexpr float kMost = 0.3F;
-  return fit_error > 0 ? std::min(fit_error + kOfEstimate, kMost) : 0;
+  return std::min(fit_error + kOfEstimate, kMost);
 }
 
 Reports make_reports(const Estimate& estimate, const Settings& settings, const Plan& plan) {

@@ -29,7 +29,9 @@ std::int64_t refinement_latency(const Settings& settings) {
 }
 
 Settings linear_settings(Settings settings) {
-  settings.latency -= refinement_latency(settings);
+  const std::int64_t taken = refinement_latency(settings);
+  settings.latency -= taken;
+  if (taken > 0) settings.refinement = Refinement::kNone;
   return settings;
 }
 

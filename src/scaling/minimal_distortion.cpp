@@ -22,7 +22,8 @@ void scale_outputs(const Demixing& demixing, std::span<const ImageRequest> reque
     for (int row = 0; row < rows.rows(); ++row) {
       const auto [source, microphone, residual] = requests[row];
       for (int k = 0; k < demixing.sources(); ++k) {
-        gains[0][k] = steering[k][microphone] * all((k == source ? 1 : 0) - residual);
+        gains[0][k] = steering[k][microphone] *
+                      all((k == source || source == ImageRequest::kAllSources ? 1 : 0) - residual);
       }
       multiply_row(gains[0], unmixing, rows[row]);
       rows[row][microphone].re += all(residual);

@@ -12,6 +12,7 @@ namespace bsssep {
 // principle, Matsuoka and Nakashima 2001), and a share of what no source accounts for there.
 struct ImageRequest {
   static constexpr int kNoSource = -1;
+  static constexpr int kAllSources = -2;
   int source = kNoSource;
   int microphone = 0;
   float residual = 0;

@@ -5,6 +5,7 @@
 
 #include "complete_settings.h"
 #include "estimation/channel_delays.h"
+#include "estimation/clean_tracks.h"
 #include "estimation/counting.h"
 #include "scaling/minimal_distortion.h"
 
@@ -106,6 +107,10 @@ void Estimator::describe(const Analysis& analysis, const Eigen::ArrayXX<bool>& h
                                 hop_seconds * static_cast<double>(heard.col(k).count())});
   }
   seating_.assign(estimate.talkers);
+  for (int k = 0; k < analysis.sources(); ++k) {
+    Talker& talker = estimate.talkers[k];
+    talker.alone = is_clean_track(estimate.demixing, k, talker.microphone);
+  }
   // Filters that cannot be exact should serve a talker who has said little as well as the others.
   const Eigen::ArrayXf presence = heard.cast<float>().colwise().mean().max(kLeastPresence);
   for (int k = 0; k < analysis.sources(); ++k)

@@ -8,9 +8,14 @@
 namespace bsssep {
 namespace {
 
-// Learning gains little from more of one source, and costs in proportion to the total.
-constexpr double kSourceSeconds = 20;
-constexpr double kTotalSeconds = 36;
+// Seconds to keep of each source. Learning gains little from more, and costs in proportion to the
+// samples of all sources and microphones together.
+double seconds_to_keep(int rate, int microphones, int sources) {
+  constexpr double kTotalSeconds = 36;
+  constexpr double kTotalSamples = 3.5e6;
+  return std::clamp(std::min(kTotalSeconds, kTotalSamples / rate / microphones) / sources, 6.0,
+                    20.0);
+}
 
 constexpr int kBlocksPerSecond = 8;
 
@@ -79,8 +84,7 @@ void Memory::forget_idle() {
 }
 
 void Memory::thin_out(std::int64_t offset, const Eigen::ArrayXX<bool>& heard, int hop) {
-  const double seconds =
-      std::min(kSourceSeconds, kTotalSeconds / std::max<double>(heard.cols(), 1));
+  const double seconds = seconds_to_keep(rate_, audio_.channels(), static_cast<int>(heard.cols()));
   const auto enough = static_cast<int>(seconds * rate_ / block_size_);
   Eigen::ArrayXi kept = Eigen::ArrayXi::Zero(heard.cols());
   std::vector<bool> keep(blocks_.size(), true);

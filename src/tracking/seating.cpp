@@ -114,14 +114,18 @@ void Seating::assign(std::vector<Talker>& talkers) {
   // While someone is missing, a talker may be in their seat by mistake: leave the seats as they
   // are.
   const bool all_present = std::ssize(talkers) >= std::ranges::count_if(seats_, is_settled);
+  const std::vector<std::optional<Seat>> before = seats_;
   for (std::optional<Seat>& seat : seats_) {
     if (!is_settled(seat)) seat.reset();
   }
   for (int k = 0; k < std::ssize(talkers); ++k) {
     Talker& talker = talkers[k];
     std::optional<Seat>& seat = seats_[talker.output];
+    // Until it has a talker, an output carries the microphone of its own number.
+    const int last_microphone =
+        before[talker.output] ? before[talker.output]->microphone : talker.output;
     Eigen::ArrayXf clarity = clarity_db(levels, k);
-    if (seat) clarity[seat->microphone] += kWorthMovingDb;
+    clarity[last_microphone] += seat ? kWorthMovingDb : kWorthMovingDb / 8;
     clarity.maxCoeff(&talker.microphone);
     const bool settled = talker.seconds >= kSettledSeconds;
     if (!seat || (all_present && settled))

@@ -15,6 +15,7 @@ struct Talker {
   double seconds = 0;     // for which it is heard in the memory
   int output = 0;         // set by Seating
   int microphone = 0;     // set by Seating: the one that hears it best
+  bool alone = false;     // no other talker reaches that microphone: it is a clean track
 };
 
 // Keeps each talker on one output from estimate to estimate.
