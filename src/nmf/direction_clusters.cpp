@@ -193,7 +193,8 @@ void start_afresh(Clustering& state) {
       }
     }
     for (int t = 0; t < state.posteriors.rows(); ++t) {
-      const float draw = static_cast<float>(engine()) / std::minstd_rand::modulus;
+      const float draw =
+          static_cast<float>(engine()) / static_cast<float>(std::minstd_rand::modulus);
       for (int bin = 0; bin < state.spatial.bins(); bin += kBlockBins) {
         std::fill_n(state.posteriors.at(bin, t, n), kBlockBins, draw * draw);
       }

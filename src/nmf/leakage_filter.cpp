@@ -19,6 +19,7 @@ constexpr float kRestFloor = 1e-3F;  // of the mean power in a bin of what an ou
 void wiener_gains(const PowerObservation& observation, Tile& tile, RealBins& gains,
                   RealBins& posteriors) {
   const Moments& moments = observation.powers();
+  constexpr float kOverestimate = 1.4F;  // NMF has taken some of the leakage for the source's own
   const int count = moments.channels;
   for (int lane = 0; lane < kBlockBins; lane += kLanes) {
     const int bin = tile.bin + lane;
@@ -31,7 +32,7 @@ void wiener_gains(const PowerObservation& observation, Tile& tile, RealBins& gai
       float* posterior_at = posteriors.at(bin, tile.first, n);
       for (int t = 0; t < tile.frames; ++t) {
         const int row = t * count * kBlockBins;
-        const Real leaked = leaked_power(leakage, powers + row, count, floor);
+        const Real leaked = leaked_power(leakage, powers + row, count, floor) * all(kOverestimate);
         const Real variance = load(tile.variance(n) + t * kBlockBins + lane);
         const Real gain = variance / (variance + leaked);
         const Real posterior = gain * hn::MulAdd(gain, load(powers + row + n * kBlockBins), leaked);
@@ -48,7 +49,7 @@ template <class Count>
 HWY_INLINE void explain_rest(const Real* rest, const float* powers, int rows, Count count, int own,
                              Real* weights) {
   constexpr int kIterations = 3;
-  constexpr float kOwnStart = 0.05F;
+  constexpr float kOwnStart = 0.005F;
   Real mean = all(kLeastFactor);
   for (int t = 0; t < rows; ++t) mean = hn::MulAdd(rest[t], all(1.F / rows), mean);
   const Real scale = reciprocal(mean);
@@ -127,7 +128,8 @@ void refine_blocks(const RealBins& gains, const RealBins& powers, int pooled,
   while (const auto block = blocks.next()) {
     for (int bin = *block * kBlockBins; bin < (*block + 1) * kBlockBins; bin += kLanes) {
       with_count(estimates.columns(), [&](auto count) HWY_ATTR {
-        for (int n = 0; n < count; ++n) refine(count, bin, n);
+        // The first block, below about 80 Hz, is rumble that the linear filter cannot separate.
+        for (int n = 0; *block > 0 && n < count; ++n) refine(count, bin, n);
       });
       if (common) conserve_mixture(mixtures, powers, pooled, bin, estimates);
     }

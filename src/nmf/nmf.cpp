@@ -138,7 +138,9 @@ Nmf::Nmf(RealBins patterns, int frames, float activation)
 Nmf Nmf::random(const RealBins& spectra, int column, int components, int frames, unsigned seed) {
   std::minstd_rand engine(seed + 1);
   const auto about_one = [&](float spread) {
-    return 1 + spread * (2 * static_cast<float>(engine()) / std::minstd_rand::modulus - 1);
+    return 1 + spread * (2 * static_cast<float>(engine()) /
+                             static_cast<float>(std::minstd_rand::modulus) -
+                         1);
   };
   Nmf nmf(RealBins(spectra.bins(), 1, components), frames, 0);
   for (int bin = 0; bin < spectra.blocks() * kBlockBins; ++bin) {

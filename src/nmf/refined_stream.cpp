@@ -25,7 +25,7 @@ std::int64_t refinement_latency(const Settings& settings) {
   if (settings.realtime) return settings.latency / 2;
   const std::int64_t least = std::llround(WindowedStream::kLeastLatencySeconds * settings.rate);
   return settings.latency >= kBurstSeconds * settings.rate ? least
-                                                           : std::max(least, settings.latency / 3);
+                                                           : std::max(least, settings.latency / 8);
 }
 
 Settings linear_settings(Settings settings) {

@@ -119,6 +119,8 @@ struct SpatialSolver::Stage {
   std::vector<Nmf> start;
   AudioSpan out;
   AudioSpan rest;
+  bool in_room = true;  // each bin has its own directions
+  int second_pass = 0;  // iterations, where the settings leave the choice
 };
 
 SpatialSolver::SpatialSolver(const Settings& settings)
@@ -208,9 +210,16 @@ void SpatialSolver::separate_modelled(AudioView window, AudioSpan rest, AudioSpa
   observation.set_tied(true);
   fit(sources, observation, band, {10}, workers);
   const float width = least_width(observation);
-  if (width < kWidestPoint) {
+  stage.in_room = width >= kWidestCentre;
+  if (stage.in_room) {
+    stopping.iterations = 60;
+  } else if (width < kWidestPoint || rank() < microphones_) {
     fit(sources, observation, band, {15, kConverged}, workers);
-  } else if (width < kWidestCentre) {
+    // Only here does a second stage help: points cannot describe a mix that has width.
+    const auto is_open = [](const SourceSettings& own) { return own.second_pass < 0; };
+    if (width >= kWidestPoint && std::ranges::all_of(settings_.per_source, is_open))
+      stage.second_pass = 30;
+  } else {
     // Produced stereo: every source has a centre and a wide part. Left to itself, the fit would
     // separate centre from width, so it starts again with spectra counting for most.
     stage.floor.diffuse = 0.1F;
@@ -218,8 +227,6 @@ void SpatialSolver::separate_modelled(AudioView window, AudioSpan rest, AudioSpa
     sources = stage.start;
     observation.start_round();
     for (int i = 0; i < 8; ++i) update_activations(sources, observation, band, workers);
-  } else {
-    stopping.iterations = 60;  // microphones in a room, where every bin has its own directions
   }
   observation.set_tied(false);
   if (rank() < microphones_) observation.start_from(observation.spatial(), rank(), workers);
@@ -263,7 +270,8 @@ void SpatialSolver::render(const Stage& stage, const WienerFilter& filter, const
   report(stage, filter);
   for (int index = 0; index < count; ++index) {
     const int source = stage.sources[index];
-    const int iterations = source == kRest ? 0 : settings_.per_source[source].second_pass;
+    const int iterations =
+        source == kRest ? 0 : std::max(settings_.per_source[source].second_pass, stage.second_pass);
     if (iterations <= 0) {
       add_image(stage, filter, index, workers);
       continue;
@@ -273,9 +281,12 @@ void SpatialSolver::render(const Stage& stage, const WienerFilter& filter, const
     if (covariances.scale == 0) continue;
     std::vector<Nmf> sources = stage.start;
     SpatialObservation observation(covariances, count);
-    observation.start_from(filter.spatial(), rank(), workers);
+    // Directions are found afresh: the first stage's would explain all of their own image.
+    observation.set_tied(!stage.in_room);
+    if (stage.in_room) observation.start_from(filter.spatial(), rank(), workers);
     const Band band = fitted_band(stage);
     fit(sources, observation, band, {iterations}, workers);
+    observation.set_tied(false);
     extend_upwards(sources, observation, band, workers);
     const WienerFilter second(std::move(image), sources, observation, workers);
     for (int part = 0; part < count; ++part) add_image(stage, second, part, workers);
