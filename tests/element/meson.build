@@ -1,4 +1,5 @@
 element_test = executable('element-test',
+  'model_test.cpp',
   'pads_test.cpp',
   'pipeline_test.cpp',
   'rig.cpp',
@@ -17,6 +18,7 @@ element_test = executable('element-test',
 
 element_env = {
   'BSSSEP_SPLIT': split_command.full_path(),
+  'BSSSEP_TEST_DATA': meson.project_source_root() / 'tests' / 'data',
   'GST_PLUGIN_PATH': plugin_dir,
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
 }

@@ -145,7 +145,7 @@ using Caps = Configured;
 FOR_EACH_CONFIGURATION(Caps);
 
 TEST_P(Caps, NeedNoChannelMask) {
-  for (const int channels : {3, 16}) {
+  for (const int channels : {3, GetParam().models ? 8 : 16}) {
     Rig rig(properties("output=image"));
     rig.run(synthetic_scene(array_layout(2, channels), kRate, 0.5).mixture);
     EXPECT_EQ(rig[0].floats().size(), channels * kRate / 2);
@@ -276,6 +276,7 @@ TEST_P(Refusals, NameTheCause) {
                             {"latency=1999999", 2, "nanoseconds"},
                             {"latency=9000000000000000000", 2, "120 s"},
                             {"mic-positions=<1,2>", 2, "<x,y>"}}) {
+    if (GetParam().models && wrong.channels == 1) continue;  // which models can separate
     Rig rig(properties(wrong.properties));
     rig.start(wrong.channels);
     EXPECT_LT(rig.push(Signal(wrong.channels), 0), GST_FLOW_EOS);

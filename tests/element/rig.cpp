@@ -5,6 +5,10 @@
 #include <cstring>
 #include <utility>
 
+#include <sstream>
+
+#include "support/wav.h"
+
 namespace bsssep::test {
 namespace {
 
@@ -29,12 +33,47 @@ gboolean record_event(GstPad* pad, GstObject* /*parent*/, GstEvent* event) {
   return TRUE;
 }
 
-gst::Object<GstElement> parse(const std::string& description) {
+// Applies a setting such as src_0::model=FILE to `top`, or to each bsssep within it.
+void set_on_pad(GstElement* top, std::string setting) {
+  const auto set = [](const GValue* element, gpointer text) {
+    const std::string& whole = *static_cast<std::string*>(text);
+    const std::size_t equals = whole.find('=');
+    GObject* pad = nullptr;
+    GParamSpec* spec = nullptr;
+    ASSERT_TRUE(gst_child_proxy_lookup(GST_CHILD_PROXY(g_value_get_object(element)),
+                                       whole.substr(0, equals).c_str(), &pad, &spec));
+    gst_util_set_object_arg(gst::Object<GObject>(pad).get(), spec->name, &whole[equals + 1]);
+  };
+  if (GST_IS_BIN(top)) {
+    const gst::Handle<GstIterator, gst_iterator_free> separators(
+        gst_bin_iterate_all_by_element_factory_name(GST_BIN(top), "bsssep"));
+    gst_iterator_foreach(separators.get(), set, &setting);
+  } else {
+    gst::Value element(GST_TYPE_ELEMENT);
+    g_value_set_object(element.get(), top);
+    set(element.get(), &setting);
+  }
+}
+
+gst::Object<GstElement> parse(const std::string& text) {
+  // GStreamer 1.22's parser leaks a pad whose property it sets, so those are set afterwards.
+  std::string description;
+  std::vector<std::string> pad_settings;
+  std::istringstream words(text);
+  for (std::string word; words >> word;) {
+    if (word.starts_with("src_") && word.find("::") != std::string::npos) {
+      pad_settings.push_back(word);
+    } else {
+      description += word + " ";
+    }
+  }
   GError* failure = nullptr;
   GstElement* element =
       gst_parse_launch_full(description.c_str(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &failure);
   if (const gst::Error error{failure}) throw std::runtime_error(error->message);
-  return gst::hold(element);
+  gst::Object<GstElement> held = gst::hold(element);
+  for (const std::string& setting : pad_settings) set_on_pad(element, setting);
+  return held;
 }
 
 }  // namespace
@@ -43,7 +82,32 @@ std::vector<Configuration> configurations() {
   return {{"Linear10ms", "refine=none", 10 * GST_MSECOND},
           {"Linear30s", "refine=none", 30 * GST_SECOND},
           {"Refined2s", "refine=nmf-em", 2 * GST_SECOND},
-          {"Refined30s", "refine=auto", 30 * GST_SECOND}};
+          {"Refined30s", "refine=auto", 30 * GST_SECOND},
+          {"Models2s", "", 2 * GST_SECOND, true}};
+}
+
+std::string learn(const Signal& solo, int rate, const std::filesystem::path& model,
+                  const std::string& properties) {
+  const ScratchFolder folder{};
+  const std::filesystem::path audio = folder.path() / "solo.wav";
+  write_wav(audio, {rate, {solo}});
+  return Launch("filesrc location=" + audio.string() +
+                " ! wavparse ! bsslearn location=" + model.string() + " " + properties)
+      .play();
+}
+
+const std::string& duet_models() {
+  static const ScratchFolder folder{};
+  static const std::string properties = [] {
+    std::string text;
+    for (int k = 0; k < 2; ++k) {
+      const std::filesystem::path model = folder.path() / std::to_string(k);
+      EXPECT_EQ(learn(duet().images[k][k], kRate, model, "components=16"), "");
+      text += " src_" + std::to_string(k) + "::model=" + model.string();
+    }
+    return text;
+  }();
+  return properties;
 }
 
 const Scene& duet() {

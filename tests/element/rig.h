@@ -4,6 +4,7 @@
 #include <gst/check/gstharness.h>
 #include <gtest/gtest.h>
 
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <string>
@@ -22,11 +23,32 @@ inline constexpr int kRate = 8000;
 [[nodiscard]] Signal duet_frames(std::int64_t from, std::int64_t count);
 [[nodiscard]] GstClockTime time_of(std::int64_t frames);
 
+// A new folder, which goes with its contents at the end of the scope.
+class ScratchFolder {
+ public:
+  ScratchFolder() = default;
+  ~ScratchFolder() { std::filesystem::remove_all(path_); }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_ = gst::String(g_dir_make_tmp("bsssep-XXXXXX", nullptr)).get();
+};
+
+// Plays `solo` into bsslearn, and gives the errors.
+[[nodiscard]] std::string learn(const Signal& solo, int rate, const std::filesystem::path& model,
+                                const std::string& properties = "");
+// The pad properties that give the duet's talkers their models.
+[[nodiscard]] const std::string& duet_models();
+
 // Every test of the contract runs once for each of configurations().
 struct Configuration {
   const char* name;
   std::string properties;
   GstClockTime latency;
+  bool models = false;
 
   friend void PrintTo(const Configuration& self, std::ostream* out) { *out << self.name; }
 };
@@ -36,7 +58,7 @@ class Configured : public testing::TestWithParam<Configuration> {
  protected:
   [[nodiscard]] static std::string properties(const std::string& more = "") {
     return "sources=2 latency=" + std::to_string(GetParam().latency) + " " + GetParam().properties +
-           " " + more;
+           (GetParam().models ? duet_models() : "") + " " + more;
   }
 };
 

@@ -22,13 +22,10 @@ using Names = std::set<std::string>;
 class Split : public testing::Test {
  protected:
   Split() {
-    fs::current_path(folder_);
+    fs::current_path(folder_.path());
     write_wav("duet.wav", {kRate, duet().mixture});
   }
-  ~Split() override {
-    fs::current_path(home_);
-    fs::remove_all(folder_);
-  }
+  ~Split() override { fs::current_path(home_); }
 
   // Gives the exit status, and keeps what was printed.
   int run(std::vector<const char*> arguments, GSpawnChildSetupFunc setup = nullptr) {
@@ -63,7 +60,7 @@ class Split : public testing::Test {
   }
 
   const fs::path home_ = fs::current_path();
-  const fs::path folder_ = gst::String(g_dir_make_tmp("bsssep-XXXXXX", nullptr)).get();
+  const ScratchFolder folder_{};
   std::string printed_;
 };
 

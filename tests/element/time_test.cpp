@@ -288,7 +288,8 @@ TEST_P(Messages, AndMetadataSayWhoIsTalking) {
     EXPECT_NEAR(by_meta[k], by_message[k], 0.5);
   }
   EXPECT_GT(by_message[0], 3.5);
-  EXPECT_LT(by_message[1], 0.5);
+  // Models leave more of the other talker behind than a linear filter does.
+  EXPECT_LT(by_message[1], GetParam().models ? 1.5 : 0.5);
 }
 
 TEST_P(Messages, GiveAzimuthsWithPositionsAndDelaysWithout) {
@@ -312,6 +313,7 @@ TEST_P(Messages, GiveAzimuthsWithPositionsAndDelaysWithout) {
 }
 
 TEST_P(Messages, WarnOnceOfASourceWithNoPad) {
+  if (GetParam().models) GTEST_SKIP() << "With models, sources are not counted.";
   Rig rig(properties("sources=0"), 1);
   rig.run(duet().mixture);
   EXPECT_EQ(rig.log().all(GST_MESSAGE_WARNING).size(), 1);
@@ -319,6 +321,7 @@ TEST_P(Messages, WarnOnceOfASourceWithNoPad) {
 }
 
 TEST_P(Messages, LetTheApplicationRequestThePadInTime) {
+  if (GetParam().models) GTEST_SKIP() << "With models, sources are not counted.";
   Rig rig(properties("sources=0"), 1);
   const auto request_pad = [](GstBus* /*bus*/, GstMessage* message, gpointer data) {
     if (gst_message_has_name(message, "bsssep-source-found")) {
@@ -336,6 +339,7 @@ TEST_P(Messages, LetTheApplicationRequestThePadInTime) {
 }
 
 TEST_P(Messages, LeaveOutSparePadsWhichCarryFlaggedSilence) {
+  if (GetParam().models) GTEST_SKIP() << "With models, sources are not counted.";
   Rig rig(properties("sources=0 post-messages=true"), 3);
   rig.run(synthetic_scene(array_layout(1, 3), kRate, 4).mixture);
   EXPECT_EQ(rig[2].frames(), 4 * kRate);

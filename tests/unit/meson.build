@@ -11,3 +11,5 @@ separator_test = executable('separator-test', 'equipment_test.cpp', 'separation_
   dependencies: [driver_dep, gtest_main_dep])
 test('separator', separator_test, args: '--gtest_filter=-Equipment.*', timeout: 600)
 test('equipment', separator_test, args: '--gtest_filter=Equipment.*', timeout: 600)
+
+subdir('nmf')
