@@ -141,6 +141,29 @@ TEST_P(Equipment, ThirtyDecibelsLessGain) {
   EXPECT_GT(result(scene), about_as_well(2));
 }
 
+TEST_P(Equipment, AMicrophoneUnpluggedMidway) {
+  Scene scene = meeting(3);
+  silence(scene.mixture[2], kRate, 6, kSeconds);
+  EXPECT_GT(result(scene, settled(6)), about_as_well(2, settled(6)) - kAbout);
+}
+
+TEST_P(Equipment, AMicrophonePluggedInMidway) {
+  Scene scene = meeting(3);
+  silence(scene.mixture[2], kRate, 0, 6);
+  EXPECT_GT(result(scene), about_as_well(2) - kAbout);
+}
+
+TEST_P(Equipment, DcOffset) {
+  Scene scene = meeting(2);
+  for (int m = 0; m < 2; ++m)
+    add(scene.mixture[m], Signal(scene.mixture[m].size(), 0.2F - 0.3F * m));
+  Signal high_pass = low_pass(40.0 / kRate, 1000, 1000);
+  scale(high_pass, -1);
+  high_pass[1000] += 1;
+  EXPECT_GT(result_without(scene, [&](Signal& s) { s = convolve(s, high_pass); }),
+            about_as_well(2));
+}
+
 TEST_P(Equipment, MainsHum) {
   Scene scene = meeting(2);
   for (int m = 0; m < 2; ++m) {

@@ -11,6 +11,26 @@
 namespace bsssep::test {
 namespace {
 
+class Sizes : public testing::TestWithParam<std::pair<int, int>> {};
+INSTANTIATE_TEST_SUITE_P(, Sizes,
+                         testing::Values(std::pair(2, 2), std::pair(3, 3), std::pair(4, 4),
+                                         std::pair(2, 5), std::pair(3, 16), std::pair(6, 8),
+                                         std::pair(2, 32)),
+                         [](const auto& size) {
+                           return std::to_string(size.param.first) + "Of" +
+                                  std::to_string(size.param.second);
+                         });
+
+TEST_P(Sizes, EveryTalkerIsSeparated) {
+  const auto [sources, microphones] = GetParam();
+  Layout layout = array_layout(sources, microphones);
+  layout.microphones = ring({2.8, 2.3, 1.2}, 0.2, microphones);
+  const Scene scene = synthetic_scene(layout, 8000, 20);
+  const Score result = score(scene, separate(scene, kFileLatency));
+  EXPECT_GT(result.worst, kClearly);
+  EXPECT_GT(result.mean, sources <= 4 ? 15 : 10);
+}
+
 TEST(Method, ThePapersWorksAndNeedsItsAlignment) {
   Layout layout = array_layout(3, 3);
   layout.room.reverberation_seconds = 0;

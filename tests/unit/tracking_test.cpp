@@ -27,7 +27,7 @@ int sounding(const Separated& separated, double from, double to) {
 }
 
 // Talker 1 is silent in `pause`, while talker 0 goes on. Checks that both are back at once.
-void expect_return_after(Period pause, Scene scene, double latency) {
+void expect_return_after(Period pause, const Scene& scene, double latency) {
   const Channels outputs = separate(scene, latency);
   const Score before = score(scene, outputs, {pause.from_seconds - 4, pause.from_seconds});
   const Score after = score(scene, outputs, {pause.to_seconds, pause.to_seconds + 3});
@@ -66,6 +66,18 @@ TEST_P(Seats, APauseOfMinutesLosesNobody) {
   expect_return_after({12, 132}, record(array_layout(2, 2), speech, kRate), latency());
 }
 
+TEST_P(Seats, SteadyNoiseErasesNothing) {
+  Channels speech = talkers(2, 86);
+  for (Signal& talker : speech) silence(talker, kRate, 12, 82);
+  speech.push_back(white_noise(speech[0].size(), 1));
+  scale(speech[2], kSpeechRms / 20);
+  Layout layout = array_layout(2, 2);
+  layout.seats.push_back({0.5, 4, 2.5});
+  Scene scene = record(layout, speech, kRate);
+  scene.images.pop_back();  // the fan is no talker
+  expect_return_after({12, 82}, scene, latency());
+}
+
 TEST(Live, AColdStartIsNeverWorseThanTheMicrophoneAndSoonBetter) {
   const Channels outputs = separate(duet(), kLiveLatency);
   const auto unseparated = [](Period period) {
@@ -93,6 +105,22 @@ TEST(Live, ALateJoinerTakesTheNextOutput) {
   }
 }
 
+TEST(Live, AChangeOfSeatIsRelearnedInFiveSecondsOnTheSameOutput) {
+  Channels speech = talkers(2, 22);
+  speech.push_back(speech[1]);
+  silence(speech[1], kRate, 12, 22);
+  silence(speech[2], kRate, 0, 12);
+  Layout layout = array_layout(2, 2);
+  layout.seats.push_back(array_layout(4, 2).seats[2]);
+  Scene scene = record(layout, speech, kRate);
+  for (int m = 0; m < 2; ++m) add(scene.images[1][m], scene.images[2][m]);
+  scene.images.pop_back();
+  const Channels outputs = separate(scene, kLiveLatency);
+  const Score after = score(scene, outputs, {17});
+  EXPECT_EQ(after.outputs, score(scene, outputs, {6, 12}).outputs);
+  EXPECT_GT(after.worst, kClearly);
+}
+
 TEST(Live, ResetForgetsAndADrainDoesNot) {
   const Signal input = interleave(duet().mixture);
   Driver driver(settings_for(duet(), kLiveLatency));
@@ -111,6 +139,13 @@ TEST(Live, ResetForgetsAndADrainDoesNot) {
 
 using Counting = FileAndLive;
 FOR_FILE_AND_LIVE(Counting);
+
+TEST_P(Counting, OneTalkerComesOutOnceAndWhole) {
+  const Scene scene = recorded_scene(array_layout(1, 6), 12);
+  const Separated separated = count_and_separate(scene, latency());
+  EXPECT_EQ(sounding(separated, 0, 12), 1);
+  EXPECT_GT(source_sdr(scene, 0, separated.outputs[0]), 20);
+}
 
 TEST_P(Counting, FindsEveryoneAndLosesLittleAgainstBeingTold) {
   for (const int sources : {2, 3}) {
