@@ -113,7 +113,7 @@ def measure(case: Case, folder: Path) -> str:
 
 def main() -> None:
     os.environ.update(GST_PLUGIN_PATH=str(BUILD / "gst"), GST_REGISTRY=str(BUILD / "registry.bin"))
-    subprocess.run(["gst-inspect-1.0", "--exists", "bsssep"], check=True)  # fills the registry
+    subprocess.run(["gst-inspect-1.0", "bsssep"], check=True, stdout=subprocess.DEVNULL)  # fills the registry
     print("| way in | sources | audio | length | properties | x real time | peak MiB | SDR, dB |")
     print("| --- " * 8 + "|")
     for case in CASES:
