@@ -15,7 +15,6 @@ namespace bsssep {
 namespace {
 
 constexpr int kFewestFrames = 12;
-constexpr double kSurprisingSeconds = 4;  // before that, even a known talker keeps surprising
 
 double seconds_of(AudioView audio, const Settings& settings) {
   return static_cast<double>(audio.samples) / settings.rate;
@@ -40,10 +39,7 @@ Survey survey_sources(const SparseBins& bins, double seconds, const Settings& se
   const int most = output_count(settings);
   if (told && !refines_bins(settings)) return make_survey(bins, most, method, workers);
   const int guess = expected.sources > 0 ? expected.sources : told ? most : std::min(2, most);
-  // Less evidence will do for sources that the user has promised or that have been noticed.
-  const bool noticed = expected.newcomer && (told || seconds > kSurprisingSeconds);
-  const float doubt = (told ? 0.5F : 1) * (noticed ? 0.5F : 1);
-  Survey survey = survey_and_count(bins, {guess, most, seconds, doubt}, workers);
+  Survey survey = survey_and_count(bins, {guess, most, seconds, told, expected.newcomer}, workers);
   return method == Method{} ? std::move(survey)
                             : make_survey(bins, survey.demixing.sources(), method, workers);
 }

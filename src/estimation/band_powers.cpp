@@ -59,7 +59,7 @@ float BandPowers::distinctness(int k) const {
   return (own * weights).sum() / weights.sum();
 }
 
-float BandPowers::likeness(int k) const {
+float BandPowers::likeness(int k, int j) const {
   // Between turns only a leak is shared, which says nothing: little overlap counts as unlike.
   constexpr float kLeastOverlap = 0.05F;
   // Each envelope over its level while it sounds, squared.
@@ -69,17 +69,11 @@ float BandPowers::likeness(int k) const {
     return (share / (share.square().sum() + kTinyPower)).square();
   };
   const Eigen::ArrayXf own = presence(k);
-  float likeness = 0;
-  for (int j = 0; j < sources(); ++j) {
-    if (j == k) continue;
-    const Eigen::ArrayXf other = presence(j);
-    const Eigen::ArrayXf both = own.min(other);
-    const Eigen::ArrayXf correlation = (shapes_[k] * shapes_[j]).rowwise().sum();
-    const float overlap =
-        both.sum() + kLeastOverlap * std::min(own.sum(), other.sum()) + kTinyPower;
-    likeness = std::max(likeness, (both * correlation).sum() / overlap);
-  }
-  return likeness;
+  const Eigen::ArrayXf other = presence(j);
+  const Eigen::ArrayXf both = own.min(other);
+  const Eigen::ArrayXf correlation = (shapes_[k] * shapes_[j]).rowwise().sum();
+  const float overlap = both.sum() + kLeastOverlap * std::min(own.sum(), other.sum()) + kTinyPower;
+  return (both * correlation).sum() / overlap;
 }
 
 }  // namespace bsssep

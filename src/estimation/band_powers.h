@@ -22,9 +22,9 @@ class BandPowers {
   // From 0 to 1, how much of its power output k has at times and pitches where the others cannot
   // account for it. Their echo has none, and nor has steady noise.
   [[nodiscard]] float distinctness(int k) const;
-  // Up to 1, the greatest correlation of output k's spectrum with another's while both sound. It is
-  // high when a talker who moves has been split by position.
-  [[nodiscard]] float likeness(int k) const;
+  // Up to 1, the correlation of two outputs' spectra while both sound. It is high when a talker who
+  // moves has been split by position.
+  [[nodiscard]] float likeness(int k, int j) const;
 
  private:
   std::vector<Eigen::ArrayXXf> powers_;  // per source, frames x bands, over each band's mean

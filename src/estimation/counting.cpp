@@ -7,22 +7,62 @@
 namespace bsssep {
 namespace {
 
-// Talkers have a distinctness of 0.1 (quiet and brief, or one of many) to 0.7, and a likeness below
-// 0.2. Echoes have a distinctness below 0.05, and fragments a likeness above 0.3.
+// Talkers have a distinctness of 0.1 (quiet and brief, or one of many) to 0.7, and echoes below
+// 0.05. The fragments of a talker who sways are distinct too, but have a likeness above 0.25 and
+// come from the same direction.
 constexpr float kLeastDistinctness = 0.055F;
 constexpr float kChanceLikeness = 0.15F;
+constexpr float kPromisedDoubt = 0.5F;
 
-bool all_are_sources(const BandPowers& powers, const CountRange& range) {
+// Sources x sources, up to 1: how alike their direct paths are. Averaging the phases between
+// neighbouring microphones over wide bands leaves little of the echo.
+Eigen::ArrayXXf compare_directions(const Demixing& demixing, double bin_hz) {
+  constexpr double kLowestHz = 1000;
+  constexpr double kBandHz = 500;
+  constexpr int kBands = 4;
+  const int microphones = demixing.microphones();
+  Eigen::MatrixXcf paths = Eigen::MatrixXcf::Zero(kBands * microphones, demixing.sources());
+  for (int bin = static_cast<int>(kLowestHz / bin_hz) + 1; bin < demixing.bins(); ++bin) {
+    const auto band = static_cast<int>((bin * bin_hz - kLowestHz) / kBandHz);
+    if (band >= kBands) break;
+    for (int k = 0; k < demixing.sources(); ++k) {
+      for (int m = 0; m < microphones; ++m) {
+        const std::complex<float> cross =
+            demixing.steering.get(bin, k, m) *
+            std::conj(demixing.steering.get(bin, k, (m + 1) % microphones));
+        paths(band * microphones + m, k) +=
+            cross / (std::abs(cross.real()) + std::abs(cross.imag()) + 1e-30F);
+      }
+    }
+  }
+  for (auto path : paths.colwise()) path.normalize();
+  return paths.adjoint().lazyProduct(paths).real();
+}
+
+bool all_are_sources(const Survey& survey, double bin_hz, const CountRange& range) {
+  const BandPowers& powers = survey.powers;
+  const Eigen::ArrayXXf directions = compare_directions(survey.demixing, bin_hz);
   constexpr float kLeastSteadyShare = 0.05F;
   // In a few seconds of audio, chance makes echoes more distinct and talkers more alike.
   const float maturity = std::clamp(static_cast<float>(range.seconds - 2) / 6, 0.25F, 1.F);
-  const float least = kLeastDistinctness * static_cast<float>(1 + 3.5 / range.seconds);
+  // Until a few seconds are known, even a known talker keeps seeming new.
+  const bool noticed = range.newcomer && (range.promised || range.seconds > 4);
+  const float least = (noticed ? kLeastDistinctness / 2 : kLeastDistinctness) *
+                      static_cast<float>(1 + 3.5 / range.seconds);
   const Eigen::ArrayXf energies = powers.envelopes().colwise().sum();
   int steady = 0;
   for (int k = 0; k < powers.sources(); ++k) {
-    const float likeness = powers.likeness(k);
+    float likeness = 0;
+    float suspicion = 0;
+    for (int j = 0; j < powers.sources(); ++j) {
+      if (j == k) continue;
+      const float pair = powers.likeness(k, j);
+      const float same_place = std::clamp((directions(k, j) - 0.2F) / 0.6F, 0.F, 1.F);
+      likeness = std::max(likeness, pair);
+      suspicion = std::max(suspicion, (pair - kChanceLikeness) * std::lerp(0.2F, 3.F, same_place));
+    }
     if (powers.distinctness(k) >
-        range.doubt * (least + maturity * std::max(likeness - kChanceLikeness, 0.F)))
+        (range.promised ? kPromisedDoubt : 1) * (least + maturity * suspicion))
       continue;
     // One loud steady sound, such as a fan, is worth taking out of the talkers.
     if (++steady > 1 || likeness > kChanceLikeness / 2 ||
@@ -37,12 +77,12 @@ bool all_are_sources(const BandPowers& powers, const CountRange& range) {
 Survey survey_and_count(const SparseBins& bins, const CountRange& range, const Workers& workers) {
   constexpr double kTrialHz = 3000;
   Survey guessed = make_survey(bins, range.guess, {}, workers);
-  const bool guess_holds = range.guess == 1 || all_are_sources(guessed.powers, range);
+  const bool guess_holds = range.guess == 1 || all_are_sources(guessed, bins.bin_hz, range);
   if (guess_holds && range.guess == range.most) return guessed;
 
   const SparseBins low = bins.below(kTrialHz);
   const auto holds = [&](int count) {
-    return count == 1 || all_are_sources(make_survey(low, count, {}, workers).powers, range);
+    return count == 1 || all_are_sources(make_survey(low, count, {}, workers), low.bin_hz, range);
   };
   int count = range.guess;
   if (guess_holds) {

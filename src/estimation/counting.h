@@ -9,7 +9,10 @@ struct CountRange {
   int guess = 0;  // where to start; a right one saves time
   int most = 0;
   double seconds = 0;  // of audio
-  float doubt = 1;     // scales the evidence that a source needs
+  // Less evidence will do if the user has said that there are `most`, or there has been sound from
+  // somewhere new.
+  bool promised = false;
+  bool newcomer = false;
 };
 
 // The survey with the most outputs that are all sources of their own. It has at least one.

@@ -29,11 +29,16 @@ void temper_outbursts(double bin_hz, bool unwanted, Spectrogram& mixture) {
   // Where the other frames are all alike they are noise, and these may be all the speech there is.
   const bool expendable = unwanted && loud > kOutburst * sorted[sorted.size() / 8];
 
-  for (int t = 0; t < mixture.rows(); ++t) {
-    if (loudness[t] <= kOutburst * loud) continue;
-    const float excess = kOutburst * loud / loudness[t];
-    const float gain = expendable ? excess * excess * excess : std::max(excess, 0.1F);
-    for (int block = 0; block < mixture.blocks(); ++block) frames_at(block).col(t) *= gain;
+  const int frames = mixture.rows();
+  for (int t = 0; t < frames; ++t) {
+    // ICA weighs frames by their inverse power, so even the faint edge of an outburst steers it.
+    const int first = std::max(t - 1, 0);
+    const float nearby = loudness.segment(first, std::min(t + 2, frames) - first).maxCoeff();
+    if (nearby <= kOutburst * loud) continue;
+    const int stand_in = expendable ? (t + frames / 2) % frames : t;
+    const float gain = std::clamp(kOutburst * loud / loudness[stand_in], 0.1F, 1.F);
+    for (int block = 0; block < mixture.blocks(); ++block)
+      frames_at(block).col(t) = gain * frames_at(block).col(stand_in);
   }
 }
 

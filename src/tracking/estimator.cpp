@@ -148,7 +148,9 @@ Estimate Estimator::estimate(std::int64_t position) {
       monitor_.emplace(std::move(*analysis), may_grow, moves_.size());
   }
 
-  schedule_.estimated(now_, sources == 0 || sources > expected_.sources);
+  if (expected_.sources == 0) most_found_ = 0;
+  schedule_.estimated(now_, sources == 0 || sources > most_found_);
+  most_found_ = std::max(most_found_, sources);
   expected_.sources = sources;
   due_ = false;
   return estimate;

@@ -61,6 +61,7 @@ class Estimator {
   std::int64_t now_;
   bool due_ = false;
   Expectation expected_;
+  int most_found_ = 0;               // sources in any estimate of this scene
   bool knows_all_ = false;           // every output has a source that is well learned
   std::vector<std::int64_t> moves_;  // positions at which one of them changed seat lately
 };

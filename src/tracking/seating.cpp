@@ -66,6 +66,7 @@ void Seating::choose_outputs(std::vector<Talker>& talkers) const {
   constexpr float kSettledSeat = 100;
   constexpr float kCloseMicrophone = 10;
   constexpr float kKnownSeat = 1;
+  constexpr float kSeniority = 0.4F;
   const int count = static_cast<int>(talkers.size());
   const int outputs = static_cast<int>(seats_.size());
   const Eigen::ArrayXXf levels = levels_db(talkers);
@@ -77,7 +78,16 @@ void Seating::choose_outputs(std::vector<Talker>& talkers) const {
   for (int output = 0; output < outputs; ++output) {
     const std::optional<Seat>& seat = seats_[output];
     if (!seat) continue;
-    const Eigen::ArrayXf claims = claims_on(seat->signature, talkers);
+    // A talker who was counted twice for a while keeps the seat that they had before.
+    const float seniority =
+        count > 1 ? kSeniority *
+                        std::ranges::count_if(seats_,
+                                              [&](const auto& other) {
+                                                return other && other->arrival > seat->arrival;
+                                              }) /
+                        outputs
+                  : 0;
+    const Eigen::ArrayXf claims = claims_on(seat->signature, talkers) + seniority;
     for (int k = 0; k < count; ++k) {
       float& score = scores[k][output];
       score = seat->settled ? kSettledSeat * (1 + 100 * claims[k]) : score + kKnownSeat + claims[k];
@@ -108,6 +118,7 @@ void Seating::choose_outputs(std::vector<Talker>& talkers) const {
 
 void Seating::assign(std::vector<Talker>& talkers) {
   constexpr float kWorthMovingDb = 3;  // another microphone changes the sound of a voice
+  ++assignments_;
   choose_outputs(talkers);
   const Eigen::ArrayXXf levels = levels_db(talkers);
   const auto is_settled = [](const std::optional<Seat>& seat) { return seat && seat->settled; };
@@ -128,8 +139,10 @@ void Seating::assign(std::vector<Talker>& talkers) {
     clarity[last_microphone] += seat ? kWorthMovingDb : kWorthMovingDb / 8;
     clarity.maxCoeff(&talker.microphone);
     const bool settled = talker.seconds >= kSettledSeconds;
-    if (!seat || (all_present && settled))
-      seat = Seat{talker.signature, talker.microphone, settled};
+    if (!seat || (all_present && settled)) {
+      seat =
+          Seat{talker.signature, talker.microphone, settled, seat ? seat->arrival : assignments_};
+    }
   }
 }
 

@@ -31,12 +31,14 @@ class Seating {
   struct Seat {
     Signature signature;
     int microphone = 0;
-    bool settled = false;  // heard for long enough to be sure of
+    bool settled = false;      // heard for long enough to be sure of
+    std::int64_t arrival = 0;  // the assignment in which it was settled
   };
 
   void choose_outputs(std::vector<Talker>& talkers) const;
 
   std::vector<std::optional<Seat>> seats_;
+  std::int64_t assignments_ = 0;
 };
 
 }  // namespace bsssep
