@@ -16,6 +16,11 @@ library_args = [
   '-DHWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)',
   '-DEIGEN_MPL2_ONLY',
 ]
+if host_machine.cpu_family() == 'aarch64'
+  # Every such machine has NEON. This turns off Highway's dispatch, whose NEON target asks for the
+  # crypto extension, and which GCC then cannot inline into implicit constructors.
+  library_args += ['-DTOOLCHAIN_MISS_SYS_AUXV_H', '-DHWY_COMPILE_ONLY_STATIC']
+endif
 
 library_sources = files(
   'alignment/alignment.cpp',
