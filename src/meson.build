@@ -71,7 +71,7 @@ library_sources = files(
   'output_queue.cpp',
   'scaling/minimal_distortion.cpp',
   'separator.cpp',
-  'stft/complex_fft_fftw.cpp',
+  'stft/complex_fft_@0@.cpp'.format(get_option('fft')),
   'stft/fft.cpp',
   'stft/stft.cpp',
   'tracking/azimuth.cpp',
