@@ -103,8 +103,9 @@ Audio run_convolver(const Partitioning& partitioning, AudioView input, const Rou
   Convolver convolver(partitioning, input.channels, 1);
   Audio padded(input.channels, convolver.history());
   padded.append(input);
-  Audio output(1, input.samples);
   const int block = partitioning.block();
+  bsssep::silence(padded.extend(block));
+  Audio output(1, input.samples + block);
   for (int n = 0; n < input.samples; n += block) {
     const bool fading = n >= change && n < change + partitioning.longest_block();
     convolver.process(padded.view().slice(n, convolver.history() + block),
