@@ -149,7 +149,8 @@ bool refines_bins(const Settings& settings) {
 }
 
 int frame_size_limit(const Settings& settings) {
-  return settings.frame_size > 0 ? settings.frame_size : longest_frame_size(settings.rate);
+  return settings.frame_size > 0 ? settings.frame_size
+                                 : longest_frame_size(settings.rate, settings.latency);
 }
 
 }  // namespace bsssep

@@ -30,6 +30,7 @@ library_sources = files(
   'core/aligned.cpp',
   'core/audio.cpp',
   'core/bins.cpp',
+  'core/pages.cpp',
   'core/workers.cpp',
   'estimation/analysis.cpp',
   'estimation/band_powers.cpp',

@@ -5,8 +5,9 @@
 
 #ifdef __linux__
 #include <malloc.h>
-#include <sys/mman.h>
 #endif
+
+#include "core/pages.h"
 
 namespace bsssep {
 namespace {
@@ -21,17 +22,15 @@ void* allocate_aligned(std::size_t bytes) {
   const std::size_t rounded = (bytes + alignment - 1) / alignment * alignment;
   void* memory = std::aligned_alloc(alignment, rounded);
   if (memory == nullptr) throw std::bad_alloc();
-#ifdef __linux__
-  if (alignment == kHugePage) madvise(memory, rounded, MADV_HUGEPAGE);
-#endif
+  if (alignment == kHugePage) prefer_huge_pages(memory, rounded);
   return memory;
 }
 
 void free_aligned(void* memory) noexcept {
 #ifdef __linux__
   // malloc would keep these pages, in holes that later blocks seldom fit.
-  const std::size_t pages = malloc_usable_size(memory) / kHugePage;
-  if (pages >= 4) madvise(memory, pages * kHugePage, MADV_DONTNEED);
+  const std::size_t bytes = malloc_usable_size(memory);
+  if (bytes >= 2 * kHugePage) release_pages(memory, bytes);
 #endif
   std::free(memory);
 }

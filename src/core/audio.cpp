@@ -3,7 +3,22 @@
 
 #include <algorithm>
 
+#include "core/pages.h"
+
 namespace bsssep {
+namespace {
+
+// Queues that hold half a minute stand nearly empty much of the time. Their pages go back to the
+// system in steps of this many samples, which the short queues of a live stream never reach.
+constexpr std::int64_t kReleaseStep = 1 << 17;
+
+void release(AudioSpan unused) {
+  if (unused.samples < kReleaseStep) return;
+  for (int channel = 0; channel < unused.channels; ++channel)
+    release_pages(unused[channel].data(), unused[channel].size_bytes());
+}
+
+}  // namespace
 
 void copy(AudioView from, AudioSpan to) {
   for (int channel = 0; channel < from.channels; ++channel) {
@@ -22,6 +37,8 @@ void Audio::reserve(std::int64_t samples) {
   const std::int64_t stride = (samples + samples / 4 + 15) / 16 * 16;
   if (stride <= stride_) return;
   Floats data(channels_ * stride);
+  // Both ends of every channel would keep a huge page resident.
+  if (stride >= 12 * kReleaseStep) avoid_huge_pages(data.data(), data.size() * sizeof(float));
   copy(view(), {data.data(), channels_, this->samples(), stride});
   data_ = std::move(data);
   stride_ = stride;
@@ -34,6 +51,8 @@ AudioSpan Audio::extend(std::int64_t samples) {
     const std::int64_t needed = held + samples;
     if (needed + needed / 8 > stride_) reserve(std::max(needed, 3 * held / 2));
     if (begin_ > 0) copy(view(), {data_.data(), channels_, held, stride_});
+    if (held >= kReleaseStep)
+      release({data_.data() + needed, channels_, stride_ - needed, stride_});
     end_ -= std::exchange(begin_, 0);
   }
   end_ += samples;
@@ -41,7 +60,9 @@ AudioSpan Audio::extend(std::int64_t samples) {
 }
 
 void Audio::drop_front(std::int64_t samples) {
+  const bool stepped = (begin_ + samples) / kReleaseStep > begin_ / kReleaseStep;
   begin_ += samples;
+  if (stepped) release({data_.data(), channels_, begin_, stride_});
   if (begin_ == end_) clear();
 }
 

@@ -26,7 +26,7 @@ int frame_size_for(AudioView audio, const Settings& settings, const Expectation&
   const int sources = std::max({settings.sources, expected.sources, 2});
   const int chosen = choose_frame_size(settings.rate, seconds_of(audio, settings), sources,
                                        audio.channels, expected.roughness);
-  return std::clamp(fast_fft_size(least), chosen, frame_size_limit(settings));
+  return std::min(std::max(fast_fft_size(least), chosen), frame_size_limit(settings));
 }
 
 // Surveyed bins about 4 Hz apart or more.

@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #pragma once
 
+#include <cstdint>
+
 #include "ica/ica.h"
 
 namespace bsssep {
 
 inline constexpr float kUsualRoughness = 0.3F;  // of a room with 0.3 s of reverberation
 
-// The most that choose_frame_size() gives: about a second.
-int longest_frame_size(int rate);
+// The longest frame to use at a latency, in samples: 1 to 1.5 s.
+int longest_frame_size(int rate, std::int64_t latency);
 
 // Longer frames hold more of the room's echo, but leave fewer frames to learn from. `seconds` is
 // the audio at hand, and `roughness` is from measure_roughness().

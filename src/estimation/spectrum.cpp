@@ -12,25 +12,21 @@ constexpr std::int64_t kFullHz = 8000;
 
 Spectrum::Spectrum(const Stft& stft, int rate, int step)
     : stft_(stft),
-      step_(step),
+      step_(stft.frame_size() > rate * 9 / 8 ? 2 * step : step),
       full_(round_up(static_cast<int>(kFullHz * stft.frame_size() / rate), kBlockBins)),
-      thinned_(step > 1 ? std::max(stft.bins() - full_, 0) / step : 0) {}
+      thinned_(step > 1 ? std::max(stft.bins() - full_, 0) / step_ : 0) {}
 
 Spectrogram Spectrum::observe(AudioView audio, std::span<const std::int64_t> starts,
                               std::span<const int> delays, const Workers& workers) const {
   if (thinned_ == 0) return stft_.observe(audio, starts, stft_.bins(), workers, delays);
-  constexpr int kFramesAtOnce = 4;
-  const int frames = static_cast<int>(starts.size());
-  Spectrogram kept(full_ + thinned_, frames, audio.channels);
-  workers.for_each(divide_up(frames, kFramesAtOnce), [&](int group) {
-    const int first = group * kFramesAtOnce;
+  Spectrogram kept(full_ + thinned_, static_cast<int>(starts.size()), audio.channels);
+  workers.for_each(kept.rows(), [&](int t) {
     const Spectrogram all =
-        stft_.observe(audio, starts.subspan(first, std::min(kFramesAtOnce, frames - first)),
-                      stft_.bins(), Workers(1), delays);
+        stft_.observe(audio, starts.subspan(t, 1), stft_.bins(), Workers(1), delays);
     const Spectrogram high = select_bins(all, full_ + step_ / 2, step_, thinned_);
     for (int bin = 0; bin < kept.bins(); bin += kBlockBins) {
       std::copy_n(bin < full_ ? all.at(bin) : high.at(bin - full_), all.block_size(),
-                  kept.at(bin, first));
+                  kept.at(bin, t));
     }
   });
   return kept;

@@ -8,10 +8,11 @@
 
 namespace bsssep {
 
-// The bins of an STFT that are estimated: all up to 8 kHz, and every `step`th above, where there is
+// The bins of an STFT that are estimated: all up to 8 kHz, and some above, where there is
 // little to hear and the least movement undoes fine detail. That halves time and memory at 48 kHz.
 class Spectrum {
  public:
+  // Every `step`th is kept, or half as many of the longest frames. 1 keeps all.
   Spectrum(const Stft& stft, int rate, int step);
 
   // Stft::observe() of those bins.

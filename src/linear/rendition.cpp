@@ -72,6 +72,14 @@ Plan plan_images(const Estimate& estimate, const Settings& settings) {
   return plan;
 }
 
+int lookahead_for(const Demixing& demixing, const Partitioning& partitioning) {
+  // With a microphone to spare, a causal filter can undo the room. Taps far ahead would be mere
+  // error.
+  const int frame_size = 2 * (demixing.bins() - 1);
+  const bool spare = demixing.microphones() > demixing.sources();
+  return std::min(partitioning.lookahead, spare ? frame_size / 16 : frame_size);
+}
+
 FirBank pass_through(const Plan& plan, int microphones) {
   FirBank bank(static_cast<int>(plan.passages.size()), microphones, 0, 1);
   for (int row = 0; row < bank.outputs(); ++row) {
@@ -124,10 +132,10 @@ std::unique_ptr<Rendition> make_rendition(const Estimate& estimate, const Settin
   Plan plan = images ? plan_images(estimate, settings) : plan_mono(estimate, settings);
   const bool separates =
       !estimate.talkers.empty() && plan.channels.size() > std::size_t(image_count(settings));
-  FirBank bank = separates
-                     ? design_filters(image_responses(estimate.demixing, plan.requests),
-                                      estimate.demixing.covariance, partitioning.lookahead, workers)
-                     : pass_through(plan, static_cast<int>(settings.microphones.size()));
+  FirBank bank = separates ? design_filters(image_responses(estimate.demixing, plan.requests),
+                                            estimate.demixing.covariance,
+                                            lookahead_for(estimate.demixing, partitioning), workers)
+                           : pass_through(plan, static_cast<int>(settings.microphones.size()));
   if (separates && images) complete_sum(bank);
   if (!images && estimate.talkers.size() > 1 && settings.refinement == Refinement::kAuto &&
       refines_bins(settings)) {

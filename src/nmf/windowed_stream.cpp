@@ -6,14 +6,20 @@
 #include <utility>
 
 #include "core/denormals.h"
+
 #include "core/eigen_maps.h"
 
 namespace bsssep {
 namespace {
 
 std::int64_t longest_window(const WindowSolver::Shape& shape, std::int64_t rate) {
-  constexpr std::int64_t kMostFloats = std::int64_t{1} << 28;  // 1 GiB
-  return std::clamp(kMostFloats / shape.floats_per_sample, 4 * rate, 30 * rate);
+  // Refinement gains nothing from long windows, and shares the memory with the linear stream.
+  const std::int64_t most_floats = shape.optional ? 45'000'000 : 1 << 28;
+  return std::clamp(most_floats / shape.floats_per_sample, 4 * rate, 30 * rate);
+}
+<< 28;  // 1 GiB
+return std::clamp((shape.optional ? std::int64_t(45 * 1e6) : kMostFloats) / shape.floats_per_sample,
+                  4 * rate, 30 * rate);
 }
 
 }  // namespace
