@@ -17,11 +17,6 @@ std::int64_t longest_window(const WindowSolver::Shape& shape, std::int64_t rate)
   const std::int64_t most_floats = shape.optional ? 45'000'000 : 1 << 28;
   return std::clamp(most_floats / shape.floats_per_sample, 4 * rate, 30 * rate);
 }
-<< 28;  // 1 GiB
-return std::clamp((shape.optional ? std::int64_t(45 * 1e6) : kMostFloats) / shape.floats_per_sample,
-                  4 * rate, 30 * rate);
-}
-
 }  // namespace
 
 WindowedStream::WindowedStream(std::unique_ptr<WindowSolver> solver, const Settings& settings,
