@@ -92,7 +92,9 @@ TEST(Soak, ALiveCallStaysAsGoodAndAsSmall) {
 }
 
 TEST(Soak, AFileOfFourChannelsAt48KilohertzStaysAsGoodAndAsSmall) {
-  expect_steady(soak(synthetic_scene(array_layout(3, 4), 48000, 60), kFileLatency));
+  const auto minutes = soak(synthetic_scene(array_layout(3, 4), 48000, 60), kFileLatency);
+  expect_steady(minutes);
+  EXPECT_LT(minutes.back().peak_mebibytes, 300);
 }
 
 }  // namespace
