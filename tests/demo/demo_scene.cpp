@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-// The two ends of ./dev demo: makes the mixture, and scores what the pipeline made of it.
+// The two ends of ./dev demo: makes the mixture, and scores and draws what the pipeline made of it.
 
 #include <cstdio>
 #include <exception>
 #include <string>
 
+#include "picture.h"
 #include "support/measure.h"
 #include "support/wav.h"
 
@@ -27,7 +28,9 @@ void print_score(const Scene& scene, const std::filesystem::path& folder) {
   for (int s = 0; s < kTalkers; ++s) {
     std::printf("%6d  %7.1f dB  %6.1f dB  %s\n", s, unseparated_sdr(scene, s), result.sdrs[s],
                 file(result.outputs[s]).c_str());
-  }
+ }
+  outputs.insert(outputs.begin(), scene.mixture[0]);
+  write_spectrograms(folder / "spectrograms.gray", outputs);
 }
 
 int run(const std::string& action, const std::filesystem::path& folder) {

@@ -1,1 +1,1 @@
-executable('demo-scene', 'demo_scene.cpp', dependencies: test_support_dep)
+executable('demo-scene', 'demo_scene.cpp', 'picture.cpp', dependencies: [bsssep_dep, test_support_dep])

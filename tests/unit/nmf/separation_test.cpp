@@ -118,6 +118,7 @@ TEST(Refinement, GainsInShortWindowsToo) {
 TEST(Refinement, IsLeftOutAtShortLatenciesUnlessAskedFor) {
   const Scene scene = synthetic_scene(close_layout(2), kRate, 5);
   Settings settings = nmf_settings(scene, 1);
+  settings.output = Output::kImage;  // which SoloMixer leaves alone
   const Channels automatic = outputs_of(scene.mixture, settings);
   settings.refinement = Refinement::kNone;
   EXPECT_EQ(outputs_of(scene.mixture, settings), automatic);
