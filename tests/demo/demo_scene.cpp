@@ -28,7 +28,7 @@ void print_score(const Scene& scene, const std::filesystem::path& folder) {
   for (int s = 0; s < kTalkers; ++s) {
     std::printf("%6d  %7.1f dB  %6.1f dB  %s\n", s, unseparated_sdr(scene, s), result.sdrs[s],
                 file(result.outputs[s]).c_str());
- }
+  }
   outputs.insert(outputs.begin(), scene.mixture[0]);
   write_spectrograms(folder / "spectrograms.gray", outputs);
 }

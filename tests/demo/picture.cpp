@@ -19,7 +19,8 @@ void write_spectrograms(const std::filesystem::path& path, const Channels& signa
   float black = 0;  // the loudest point of the first signal
   std::string pixels;
   for (const Signal& signal : signals) {
-    const Spectrogram spectrogram = stft.analyse({signal.data(), 1, std::ssize(signal), 0}, Workers(1));
+    const Spectrogram spectrogram =
+        stft.analyse({signal.data(), 1, std::ssize(signal), 0}, Workers(1));
     std::vector<float> powers;
     for (int bin = kHeight - 1; bin >= 0; --bin) {
       for (int t = 0; t < kWidth; ++t) powers.push_back(std::norm(spectrogram.get(bin, t, 0)));
