@@ -23,7 +23,8 @@ std::complex<double> relative_path(const Demixing& demixing, int bin, int k, int
 bool is_clean_track(const Demixing& demixing, int source, int microphone) {
   constexpr double kChancePower = 0.03;  // of the source's own
   constexpr double kNegligiblePower = 1e-4;
-  constexpr double kChanceCoherence = 0.15;
+  // Short frames have few bins to average chance over.
+  const double chance_coherence = 0.1 + 8 / std::sqrt(demixing.bins());
   double own = 0;
   double others = 0;
   double coherent = 0;
@@ -47,7 +48,7 @@ bool is_clean_track(const Demixing& demixing, int source, int microphone) {
       }
     }
   }
-  return coherent < kChanceCoherence * total;
+  return coherent < chance_coherence * total;
 }
 
 }  // namespace bsssep

@@ -2,7 +2,7 @@
 #include "estimation/counting.h"
 
 #include <algorithm>
-#include <optional>
+#include <cmath>
 
 namespace bsssep {
 namespace {
@@ -13,6 +13,13 @@ namespace {
 constexpr float kLeastDistinctness = 0.055F;
 constexpr float kChanceLikeness = 0.15F;
 constexpr float kPromisedDoubt = 0.5F;
+constexpr double kChanceSeconds = 3.5;  // of audio, in which chance doubles an echo's distinctness
+
+// The distinctness that a pair's likeness explains away, given how alike their directions are.
+float suspicion_of(float likeness, float direction) {
+  const float same_place = std::clamp((direction - 0.2F) / 0.6F, 0.F, 1.F);
+  return (likeness - kChanceLikeness) * std::lerp(0.2F, 3.F, same_place);
+}
 
 // Sources x sources, up to 1: how alike their direct paths are. Averaging the phases between
 // neighbouring microphones over wide bands leaves little of the echo.
@@ -48,7 +55,7 @@ bool all_are_sources(const Survey& survey, double bin_hz, const CountRange& rang
   // Until a few seconds are known, even a known talker keeps seeming new.
   const bool noticed = range.newcomer && (range.promised || range.seconds > 4);
   const float least = (noticed ? kLeastDistinctness / 2 : kLeastDistinctness) *
-                      static_cast<float>(1 + 3.5 / range.seconds);
+                      static_cast<float>(1 + kChanceSeconds / range.seconds);
   const Eigen::ArrayXf energies = powers.envelopes().colwise().sum();
   int steady = 0;
   for (int k = 0; k < powers.sources(); ++k) {
@@ -57,13 +64,12 @@ bool all_are_sources(const Survey& survey, double bin_hz, const CountRange& rang
     for (int j = 0; j < powers.sources(); ++j) {
       if (j == k) continue;
       const float pair = powers.likeness(k, j);
-      const float same_place = std::clamp((directions(k, j) - 0.2F) / 0.6F, 0.F, 1.F);
+
       likeness = std::max(likeness, pair);
-      suspicion = std::max(suspicion, (pair - kChanceLikeness) * std::lerp(0.2F, 3.F, same_place));
+      suspicion = std::max(suspicion, suspicion_of(pair, directions(k, j)));
     }
-    if (powers.distinctness(k) >
-        (range.promised ? kPromisedDoubt : 1) * (least + maturity * suspicion))
-      continue;
+    const float needed = (range.promised ? kPromisedDoubt : 1) * (least + maturity * suspicion);
+    if (powers.distinctness(k) > needed) continue;
     // One loud steady sound, such as a fan, is worth taking out of the talkers.
     if (++steady > 1 || likeness > kChanceLikeness / 2 ||
         energies[k] <= kLeastSteadyShare * energies.sum())
@@ -88,8 +94,9 @@ Survey survey_and_count(const SparseBins& bins, const CountRange& range, const W
   if (guess_holds) {
     while (count < range.most && holds(count + 1)) ++count;
   } else {
-    while (!holds(--count)) {
-    }
+    do {
+      --count;
+    } while (!holds(count));
   }
   return count == range.guess ? std::move(guessed) : make_survey(bins, count, {}, workers);
 }

@@ -139,7 +139,7 @@ void separate_blocks(const Spectrogram& mixture, const IcaOptions& options, Task
   Solver solver(mixture, options, result);
   Group group(mixture, options);
   const Real per_frame = all(1.F / mixture.rows());
-  const Real floor = all(0.01F);
+  const Real floor = all(0.01F);  // 20 dB below the mean
   const int stride = options.sources;
   while (const auto block = blocks.next()) {
     for (int bin = *block * kBlockBins; bin < (*block + 1) * kBlockBins; bin += kLanes) {

@@ -20,6 +20,14 @@ int loudest_microphone(const Eigen::ArrayXXf& block_powers) {
   return microphone;
 }
 
+// A stream's first moments may not yet tell the promised talkers apart. Until then the microphones
+// serve them better than one output would.
+bool is_convincing(const Analysis& analysis, std::int64_t samples, const Settings& settings) {
+  const bool early = std::max(samples, settings.latency) < 2 * settings.rate;
+  return has_sources(analysis.survey) &&
+         !(early && analysis.sources() == 1 && settings.sources > 1);
+}
+
 }  // namespace
 
 Estimator::Estimator(const Settings& settings, std::int64_t position, const Workers& workers)
@@ -130,7 +138,8 @@ Estimate Estimator::estimate(std::int64_t position) {
       moves_, [&](std::int64_t move) { return move < position - kLatelySeconds * settings_.rate; });
   std::optional<Analysis> analysis =
       analyse(memory_.audio().slice(0, samples), settings_, expected_, workers_);
-  const int sources = analysis && has_sources(analysis->survey) ? analysis->sources() : 0;
+  const int sources =
+      analysis && is_convincing(*analysis, samples, settings_) ? analysis->sources() : 0;
   // The last few seconds stay in any case: they may hold the first words of someone new.
   const std::int64_t recent = memory_.offset_of(std::min(position, now_ - 3 * settings_.rate));
 

@@ -76,6 +76,15 @@ class Equipment : public FileAndLive {
 };
 FOR_FILE_AND_LIVE(Equipment);
 
+TEST_P(Equipment, AnyRate) {
+  const double usual = result(synthetic_scene(array_layout(2, 2), kRate, 10));
+  for (const int rate : {8000, 11025, 44100, 192000}) {
+    const Scene scene = synthetic_scene(array_layout(2, 2), rate, 10);
+    // This speech hisses up to half the rate, and filters are coarser above 8 kHz.
+    EXPECT_GT(result(scene), usual - kAbout - (rate > 48000 ? 1 : 0)) << rate;
+  }
+}
+
 TEST_P(Equipment, AnyLevel) {
   const double clean = result(meeting(2));
   for (const double dbfs : {-80, 0}) {
@@ -214,6 +223,43 @@ TEST_P(Equipment, NanAndInfinityAreMutedAndEraseNothing) {
     EXPECT_EQ(output[7 * kRate], 0);
   }
   EXPECT_GT(score(scene, outputs, {7.5}).mean, about_as_well(2, {7.5}));
+}
+
+TEST_P(Equipment, ACleanTrackThatLeaksIntoAMicrophone) {
+  for (const double delay : {0.0, 0.05, 0.2}) {
+    Channels speech = talkers(2, 20);
+    const Signal track = speech[1];
+    speech[1].insert(speech[1].begin(), std::lround(delay * kRate), 0);
+    speech[1].resize(track.size());
+    const Scene room = record(array_layout(2, 1), speech, kRate);
+    const Channels outputs =
+        separate({room.mixture[0], track}, settings_for(duet(), latency())).outputs;
+    EXPECT_GT(source_sdr(room, 0, outputs[0], settled(3)), 12) << delay;
+    const double from = live() ? 5 : 0;
+    EXPECT_GT(sdr(between(track, from, 20), between(outputs[1], from, 20)), 25) << delay;
+  }
+}
+
+TEST_P(Equipment, RecordersWhoseClocksDiffer) {
+  if (live()) GTEST_SKIP() << "Drift is not compensated, and live output can be 1 dB worse.";
+  constexpr double kDrift = 50e-6;
+  constexpr int kHalfWidth = 8;
+  constexpr int kStep = 100;  // samples over which the drift is too small to matter
+  Scene scene = recorded_scene(close_layout(2), 40);
+  alter(scene, 1, [&](Signal& signal) {
+    const Signal even = signal;
+    for (int first = 2 * kStep; first < std::ssize(signal) - kStep; first += kStep) {
+      const double lag = kDrift * first;
+      const Signal taps = low_pass(0.5, kHalfWidth + lag - std::floor(lag), kHalfWidth);
+      const float* in = &even[first + kHalfWidth - static_cast<int>(lag)];
+      for (int n = 0; n < kStep; ++n) {
+        float sum = 0;
+        for (int i = 0; i <= 2 * kHalfWidth; ++i) sum += taps[i] * in[n - i];
+        signal[first + n] = sum;
+      }
+    }
+  });
+  expect_no_worse_than_the_input(scene);
 }
 
 }  // namespace

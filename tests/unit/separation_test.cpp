@@ -31,6 +31,14 @@ TEST_P(Sizes, EveryTalkerIsSeparated) {
   EXPECT_GT(result.mean, sources <= 4 ? 15 : 10);
 }
 
+TEST(Method, EachOfEightTalkersOnEightMicrophonesGainsEightDecibels) {
+  Layout layout = array_layout(8, 8);
+  layout.microphones = ring({2.8, 2.3, 1.2}, 0.2, 8);
+  const Scene scene = synthetic_scene(layout, 8000, 20);
+  const Score result = score(scene, separate(scene, kFileLatency));
+  for (int s = 0; s < 8; ++s) EXPECT_GT(result.sdrs[s], unseparated_sdr(scene, s) + 8) << s;
+}
+
 TEST(Method, ThePapersWorksAndNeedsItsAlignment) {
   Layout layout = array_layout(3, 3);
   layout.room.reverberation_seconds = 0;
