@@ -16,14 +16,14 @@ int longest_frame_size(int rate, std::int64_t latency) {
 
 int choose_frame_size(int rate, double seconds, int sources, int microphones, float roughness) {
   constexpr double kShortestSeconds = 0.03;
-  constexpr double kAmpleSeconds = 0.9;  // for each source
+  constexpr double kAmpleSeconds = 1.8;
   // Frame lengths that the audio should span: sources and spare microphones add unknowns.
   const double lengths = 7 + 3 * sources + std::clamp(microphones - sources, 0, 2) * 2;
   const double dryness = std::clamp(std::pow(kUsualRoughness / (roughness + 1e-6), 0.25), 0.9, 2.0);
   const double frame_seconds = std::max(seconds / (lengths * dryness), kShortestSeconds);
-  // Beyond a second the gain is small and movement costs more, so that takes ample audio.
-  const double allowed =
-      frame_seconds < kAmpleSeconds * sources ? std::min(frame_seconds, 1.0) : 4.0 / 3;
+  // Beyond a second, frames span the pauses that tell more than two talkers apart.
+  const bool longest = sources <= 2 && frame_seconds >= kAmpleSeconds;
+  const double allowed = longest ? 4.0 / 3 : std::min(frame_seconds, 1.0);
   return fast_fft_size(static_cast<int>(allowed * rate));
 }
 
