@@ -66,7 +66,7 @@ std::optional<Analysis> analyse_frames(AudioView audio, int frame_size,
   const Spectrum spectrum(stft, settings.rate, step);
   Spectrogram mixture = spectrum.observe(audio, starts, delays, workers);
   leave_out(expected.unplugged, mixture);
-  temper_outbursts(bin_hz, settings.sources > 0, mixture);
+  if (refines_bins(settings)) temper_outbursts(bin_hz, settings.sources > 0, mixture);
   SparseBins bins(mixture, step, bin_hz);
   Survey survey = survey_sources(bins, seconds_of(audio, settings), settings, expected, workers);
   return Analysis{std::move(stft), delays, std::move(mixture), std::move(bins), std::move(survey)};

@@ -44,9 +44,9 @@ class TapTransform {
   int tail_;
 };
 
-// Fades the outer part of `count` taps out, towards the last.
-Eigen::ArrayXf fade_out(int count) {
-  const int fading = count * 2 / 5;
+// Gains that fade `count` taps out, towards the last.
+Eigen::ArrayXf fade_out(int count, Taper shape) {
+  const int fading = shape == Taper::kWhole ? count : count * 2 / 5;
   Eigen::ArrayXf gains = Eigen::ArrayXf::Ones(count);
   gains.tail(fading) =
       Eigen::ArrayXf::LinSpaced(fading, 0, std::numbers::pi_v<float> / 2).cos().square();
@@ -88,7 +88,7 @@ void fit(const ComplexBins& response, int output, const BinWeights& weights,
 }  // namespace
 
 FirBank design_filters(const ComplexBins& response, const ComplexBins& covariance, int lookahead,
-                       const Workers& workers) {
+                       const Workers& workers, Taper shape) {
   const int frame_size = 2 * (response.bins() - 1);
   const int tail = useful_tail(frame_size);
   // With all the look-ahead that is useful, fading the ends out does as well as a fit.
@@ -97,7 +97,7 @@ FirBank design_filters(const ComplexBins& response, const ComplexBins& covarianc
   lookahead = std::min(lookahead, useful_lookahead(frame_size));
   const int length = lookahead + tail;
   Eigen::ArrayXf taper(length);
-  taper << fade_out(lookahead).reverse(), fade_out(tail);
+  taper << fade_out(lookahead, shape).reverse(), fade_out(tail, shape);
 
   FirBank bank(response.rows(), response.columns(), lookahead, length);
   const Fft fft(frame_size);

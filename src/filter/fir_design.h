@@ -38,9 +38,13 @@ struct FirBank {
 constexpr int useful_lookahead(int frame_size) { return frame_size / 4; }
 constexpr int useful_tail(int frame_size) { return frame_size / 2; }
 
+// How much of each side of a filter fades out. All of it smooths the response as STFT filtering
+// does, which suits bins that were each estimated alone.
+enum class Taper { kEnds, kWhole };
+
 // Filters with at most `lookahead` samples of look-ahead whose outputs are closest to those of
 // `response` (outputs x microphones), for input of the given covariance.
 FirBank design_filters(const ComplexBins& response, const ComplexBins& covariance, int lookahead,
-                       const Workers& workers);
+                       const Workers& workers, Taper shape = Taper::kEnds);
 
 }  // namespace bsssep

@@ -132,10 +132,12 @@ std::unique_ptr<Rendition> make_rendition(const Estimate& estimate, const Settin
   Plan plan = images ? plan_images(estimate, settings) : plan_mono(estimate, settings);
   const bool separates =
       !estimate.talkers.empty() && plan.channels.size() > std::size_t(image_count(settings));
-  FirBank bank = separates ? design_filters(image_responses(estimate.demixing, plan.requests),
-                                            estimate.demixing.covariance,
-                                            lookahead_for(estimate.demixing, partitioning), workers)
-                           : pass_through(plan, static_cast<int>(settings.microphones.size()));
+  const Taper taper = refines_bins(settings) ? Taper::kEnds : Taper::kWhole;
+  FirBank bank =
+      separates ? design_filters(image_responses(estimate.demixing, plan.requests),
+                                 estimate.demixing.covariance,
+                                 lookahead_for(estimate.demixing, partitioning), workers, taper)
+                : pass_through(plan, static_cast<int>(settings.microphones.size()));
   if (separates && images) complete_sum(bank);
   if (!images && estimate.talkers.size() > 1 && settings.refinement == Refinement::kAuto &&
       refines_bins(settings)) {
