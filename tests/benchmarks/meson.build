@@ -4,6 +4,7 @@ executable('appsrc-feed', 'appsrc_feed.c', dependencies: gst_app_dep)
 soak_test = executable('soak-test', 'soak_test.cpp',
   override_options: unit_options,
   dependencies: [driver_dep, gtest_main_dep])
-# A process each: what malloc keeps from one would count against the other.
-test('soak-live', soak_test, args: '--gtest_filter=*Live*', timeout: 600)
-test('soak-file', soak_test, args: '--gtest_filter=*File*', timeout: 600)
+# Meson has malloc fill every block, which makes memory resident that is otherwise never touched.
+soak_env = {'MALLOC_PERTURB_': '0'}
+test('soak-live', soak_test, args: '--gtest_filter=*Live*', env: soak_env, timeout: 600)
+test('soak-file', soak_test, args: '--gtest_filter=*File*', env: soak_env, timeout: 600)
