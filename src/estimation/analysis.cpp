@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "complete_settings.h"
-#include "estimation/channel_delays.h"
 #include "estimation/counting.h"
 #include "estimation/frame_choice.h"
 #include "estimation/outbursts.h"
@@ -79,9 +78,8 @@ float floor_of(const Eigen::ArrayXf& envelope) {
 
 }  // namespace
 
-std::optional<Analysis> analyse(AudioView audio, const Settings& settings, Expectation& expected,
-                                const Workers& workers) {
-  std::vector<int> delays = find_channel_delays(audio, settings.rate, workers);
+std::optional<Analysis> analyse(AudioView audio, std::vector<int> delays, const Settings& settings,
+                                Expectation& expected, const Workers& workers) {
   // The filters are three quarters of a frame long, and have to span the delay and the echo after
   // it.
   const int least = delays.empty() ? 0 : 3 * std::ranges::max(delays);

@@ -32,9 +32,9 @@ struct Expectation {
 };
 
 // Chooses the frame length, counts the sources and surveys them. Nothing if `audio` is too short.
-// `settings` are complete.
-std::optional<Analysis> analyse(AudioView audio, const Settings& settings, Expectation& expected,
-                                const Workers& workers);
+// `delays` are from find_channel_delays(), and `settings` are complete.
+std::optional<Analysis> analyse(AudioView audio, std::vector<int> delays, const Settings& settings,
+                                Expectation& expected, const Workers& workers);
 
 // The demixing of all the bins, for the delayed channels.
 Demixing complete_analysis(const Analysis& analysis, const Settings& settings,

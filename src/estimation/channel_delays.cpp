@@ -5,27 +5,18 @@
 #include <algorithm>
 #include <numbers>
 
-#include "stft/stft.h"
+#include "estimation/bin_block.h"
 
 namespace bsssep {
 namespace {
 
-using Block = Eigen::Array<float, kBlockBins, 1>;
-
-// The cross-spectrum of two channels with its magnitude removed (Knapp and Carter 1976).
-void cross_phases(const Spectrogram& mixture, int channel, int other, ComplexBins& phases) {
-  for (int bin = 0; bin < mixture.bins(); bin += kBlockBins) {
-    Block re = Block::Zero();
-    Block im = Block::Zero();
-    for (int t = 0; t < mixture.rows(); ++t) {
-      const float* a = mixture.at(bin, t, channel);
-      const float* b = mixture.at(bin, t, other);
-      re += Block::Map(a) * Block::Map(b) + Block::Map(a + kBlockBins) * Block::Map(b + kBlockBins);
-      im += Block::Map(a + kBlockBins) * Block::Map(b) - Block::Map(a) * Block::Map(b + kBlockBins);
-    }
-    const Block size = re.abs() + im.abs() + 1e-30F;
-    Block::Map(phases.at(bin)) = re / size;
-    Block::Map(phases.at(bin) + kBlockBins) = im / size;
+// The phase transform of two channels' cross-spectrum, below `bins`.
+void cross_phases(const Spectrogram& mixture, int bins, int channel, int other,
+                  ComplexBins& phases) {
+  for (int bin = 0; bin < bins; bin += kBlockBins) {
+    BinBlock sum;
+    for (int t = 0; t < mixture.rows(); ++t) sum += cross_power(mixture, bin, t, channel, other);
+    sum.phase().store(phases.at(bin));
   }
 }
 
@@ -46,26 +37,18 @@ int far_peak(const Eigen::ArrayXf& correlation, int near) {
 
 }  // namespace
 
-std::vector<int> find_channel_delays(AudioView audio, int rate, const Workers& workers) {
+std::vector<int> find_channel_delays(const Glimpses& glimpses) {
   constexpr double kHighestHz = 2000;
-  constexpr double kNearSeconds = 0.02;  // a table's microphones are closer than this
-  constexpr int kMostFrames = 12;
-  const int near = static_cast<int>(kNearSeconds * rate);
-  const int frame_size = fast_fft_size(rate);
-  if (audio.samples < 2 * frame_size) return {};
-  const Stft stft(frame_size);
-  const std::int64_t hop = std::max<std::int64_t>(frame_size / 2, audio.samples / kMostFrames);
-  std::vector<std::int64_t> starts;
-  for (std::int64_t start = 0; start + frame_size <= audio.samples; start += hop)
-    starts.push_back(start);
-  const Spectrogram mixture =
-      stft.analyse(audio, starts, static_cast<int>(kHighestHz * frame_size / rate), workers);
-  Fft fft = stft.fft();
+  constexpr double kNearSeconds = 0.001;  // one array's microphones are closer than this
+  if (glimpses.starts.empty()) return {};
+  const Spectrogram& mixture = glimpses.mixture;
+  Fft fft = glimpses.stft.fft();
+  const int near = static_cast<int>(kNearSeconds * glimpses.bin_hz * fft.size());
   ComplexBins phases(fft.bins(), 1, 1);
   phases.set_zero();
   std::vector<int> lags(mixture.columns());
   for (int m = 1; m < mixture.columns(); ++m) {
-    cross_phases(mixture, m, 0, phases);
+    cross_phases(mixture, static_cast<int>(kHighestHz / glimpses.bin_hz), m, 0, phases);
     fft.inverse(phases, 0, 0);
     lags[m] = far_peak(Eigen::ArrayXf::Map(fft.samples(), fft.size()).abs(), near);
   }

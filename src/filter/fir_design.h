@@ -12,6 +12,7 @@ namespace bsssep {
 
 // FIR filters from every microphone to every output. Tap i weighs the input at lag i - lookahead.
 struct FirBank {
+  FirBank() = default;
   // All zero.
   FirBank(int outputs, int microphones, int lookahead, int length)
       : microphones(microphones),
@@ -27,8 +28,8 @@ struct FirBank {
     return taps.view()[output * microphones + microphone];
   }
 
-  int microphones;
-  int lookahead;
+  int microphones = 0;
+  int lookahead = 0;
   Audio taps;
   std::vector<float>
       errors;  // per output, the power that too little look-ahead costs, over its own

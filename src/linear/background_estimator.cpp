@@ -61,7 +61,7 @@ void BackgroundEstimator::exchange(AudioView audio, Renderer& renderer) {
   const std::int64_t kept = std::min(audio.samples, capacity_);
   filling_.audio.append(audio.slice(audio.samples - kept, kept));
   filling_.end = renderer.received();
-  filling_.rendered = renderer.rendered();
+  rendered_ = renderer.rendered();
 
   std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) return;
@@ -85,6 +85,7 @@ void BackgroundEstimator::reset() {
 void BackgroundEstimator::set_latency(const Partitioning& partitioning, std::int64_t latency) {
   stop();
   ready_.reset();
+  design_.reset();
   partitioning_ = partitioning;
   settings_.latency = latency;
   estimator_->set_latency(latency);
@@ -109,7 +110,7 @@ void BackgroundEstimator::run() {
     }
     if (reset) {  // The inbox may be from before the reset.
       estimator_ = std::make_unique<Estimator>(settings_, inbox.end, workers_);
-      valid_until_ = Estimate::kForever;
+      design_.reset();
       continue;
     }
     try {
@@ -122,14 +123,18 @@ void BackgroundEstimator::run() {
 
 void BackgroundEstimator::estimate(const Inbox& inbox) {
   const AudioView audio = inbox.audio.view();
+  const std::int64_t position = rendered_;
   for (std::int64_t done = 0; done < audio.samples;) {
     done +=
         estimator_->hear(audio.slice(done, audio.samples - done), inbox.end - audio.samples + done);
   }
-  if (!estimator_->due() && inbox.rendered < valid_until_) return;
-  std::unique_ptr<Rendition> rendition =
-      make_rendition(estimator_->estimate(inbox.rendered), settings_, partitioning_, workers_);
-  valid_until_ = rendition->valid_until;
+  if (estimator_->due() || (design_ && position >= design_->valid_until())) {
+    design_ = FilterDesign(estimator_->estimate(position), settings_, partitioning_, workers_);
+  } else if (!design_ || design_->stale_at(position) == Estimate::kForever) {
+    return;
+  }
+  // Posts come about as often as a rendition goes stale.
+  std::unique_ptr<Rendition> rendition = design_->rendition(rendered_, partitioning_, workers_);
   const std::lock_guard lock(mutex_);
   std::swap(ready_, rendition);
 }

@@ -34,8 +34,7 @@ class BackgroundEstimator {
   // What the streaming thread has for the estimating one.
   struct Inbox {
     Audio audio;
-    std::int64_t end = 0;       // the position after `audio`
-    std::int64_t rendered = 0;  // the position of the next output
+    std::int64_t end = 0;  // the position after `audio`
   };
 
   void start();
@@ -48,12 +47,13 @@ class BackgroundEstimator {
   Partitioning partitioning_;
   Workers workers_;
   std::unique_ptr<Estimator> estimator_;
-  std::int64_t valid_until_ = Estimate::kForever;
+  std::optional<FilterDesign> design_;
 
   // The streaming thread's.
   Inbox filling_;
   std::int64_t capacity_;
 
+  std::atomic<std::int64_t> rendered_ = 0;  // the position of the next output
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> resetting_ = false;
   std::mutex mutex_;

@@ -11,7 +11,7 @@ LinearStream::LinearStream(const Settings& settings, const Workers& workers)
     : settings_(settings),
       workers_(workers),
       partitioning_(settings.rate, settings.latency, frame_size_limit(settings)) {
-  renderer_.emplace(settings_, partitioning_, 0, rendition_of({}));
+  renderer_.emplace(settings_, partitioning_, 0, pass_through());
   if (settings.realtime) {
     background_ = std::make_unique<BackgroundEstimator>(settings_, partitioning_, 0);
   } else {
@@ -19,11 +19,10 @@ LinearStream::LinearStream(const Settings& settings, const Workers& workers)
   }
 }
 
-std::unique_ptr<Rendition> LinearStream::rendition_of(const Estimate& estimate) const {
-  // Passing the microphones through is quick, and must not be cancelled.
-  const Workers alone(1);
-  return make_rendition(estimate, settings_, partitioning_,
-                        estimate.talkers.empty() ? alone : workers_);
+std::unique_ptr<Rendition> LinearStream::pass_through() {
+  design_.reset();
+  const Workers alone(1);  // This is quick, and must not be cancelled.
+  return FilterDesign({}, settings_, partitioning_, alone).rendition(0, partitioning_, alone);
 }
 
 void LinearStream::push(AudioView input, OutputQueue& output) {
@@ -49,18 +48,28 @@ void LinearStream::push(AudioView input, OutputQueue& output) {
 }
 
 void LinearStream::estimate() {
-  std::unique_ptr<Rendition> rendition = rendition_of(estimator_->estimate(renderer_->rendered()));
+  design_ =
+      FilterDesign(estimator_->estimate(renderer_->rendered()), settings_, partitioning_, workers_);
   estimated_at_ = renderer_->received();
-  valid_until_ = rendition->valid_until;
-  renderer_->change_to(std::move(rendition));
+  renew_rendition();
+}
+
+void LinearStream::renew_rendition() {
+  renderer_->change_to(design_->rendition(renderer_->rendered(), partitioning_, workers_));
+  stale_at_ = std::min(design_->stale_at(renderer_->rendered()), design_->valid_until());
 }
 
 void LinearStream::render(std::int64_t position, OutputQueue& output) {
-  while (true) {
-    renderer_->render(std::min(position, valid_until_), output);
-    if (renderer_->rendered() < valid_until_) return;
-    estimate();
+  while (design_) {
+    renderer_->render(std::min(position, stale_at_), output);
+    if (renderer_->rendered() < stale_at_) return;
+    if (renderer_->rendered() < design_->valid_until()) {
+      renew_rendition();
+    } else {
+      estimate();
+    }
   }
+  renderer_->render(position, output);
 }
 
 void LinearStream::drain(OutputQueue& output) {
@@ -74,12 +83,11 @@ void LinearStream::drain(OutputQueue& output) {
 }
 
 void LinearStream::reset() {
-  renderer_->change_to(rendition_of({}));
+  renderer_->change_to(pass_through());
   if (background_) return background_->reset();
   const std::int64_t start = renderer_->rendered();
   estimator_.emplace(settings_, start, workers_);
   estimated_at_ = start;
-  valid_until_ = Estimate::kForever;
   const AudioView held = renderer_->held();
   for (std::int64_t done = 0; done < held.samples;) {
     done += estimator_->hear(held.slice(done, held.samples - done), start + done);
@@ -89,8 +97,7 @@ void LinearStream::reset() {
 void LinearStream::set_latency(std::int64_t latency) {
   settings_.latency = latency;
   partitioning_ = Partitioning(settings_.rate, latency, frame_size_limit(settings_));
-  renderer_.emplace(settings_, partitioning_, std::int64_t{renderer_->received()},
-                    rendition_of({}));
+  renderer_.emplace(settings_, partitioning_, std::int64_t{renderer_->received()}, pass_through());
   if (background_) return background_->set_latency(partitioning_, latency);
   estimator_->set_latency(latency);
   if (estimated_at_ > 0) estimate();

@@ -29,8 +29,10 @@ class LinearStream {
   void set_latency(std::int64_t latency);
 
  private:
-  [[nodiscard]] std::unique_ptr<Rendition> rendition_of(const Estimate& estimate) const;
+  // Drops the design, and gives the microphones as they are.
+  std::unique_ptr<Rendition> pass_through();
   void estimate();
+  void renew_rendition();
   void render(std::int64_t position, OutputQueue& output);
 
   Settings settings_;
@@ -42,7 +44,8 @@ class LinearStream {
   // Otherwise estimates are made in line, which is repeatable.
   std::optional<Estimator> estimator_;
   std::int64_t estimated_at_ = 0;
-  std::int64_t valid_until_ = Estimate::kForever;
+  std::optional<FilterDesign> design_;
+  std::int64_t stale_at_ = 0;  // of its rendition
 };
 
 }  // namespace bsssep

@@ -5,6 +5,7 @@
 
 #include "complete_settings.h"
 #include "core/eigen_maps.h"
+#include "core/resampling.h"
 #include "scaling/minimal_distortion.h"
 #include "tracking/azimuth.h"
 
@@ -72,12 +73,24 @@ Plan plan_images(const Estimate& estimate, const Settings& settings) {
   return plan;
 }
 
-int lookahead_for(const Demixing& demixing, const Partitioning& partitioning) {
+// Samples by which drift may bring taps forward before the next estimate.
+int room_for_drift(const Estimate& estimate, int rate) {
+  constexpr double kLongestSeconds = 24;
+  constexpr int kInterpolation = 4;
+  if (estimate.drift.size() == 0) return 0;
+  const double spread = estimate.drift.maxCoeff() - estimate.drift.minCoeff();
+  return static_cast<int>(spread * kLongestSeconds * rate) + kInterpolation;
+}
+
+int lookahead_for(const Estimate& estimate, int rate, const Partitioning& partitioning) {
   // With a microphone to spare, a causal filter can undo the room. Taps far ahead would be mere
   // error.
+  const Demixing& demixing = estimate.demixing;
   const int frame_size = 2 * (demixing.bins() - 1);
   const bool spare = demixing.microphones() > demixing.sources();
-  return std::min(partitioning.lookahead, spare ? frame_size / 16 : frame_size);
+  const int allowed =
+      std::max(partitioning.lookahead - room_for_drift(estimate, rate), partitioning.lookahead / 2);
+  return std::min(allowed, spare ? frame_size / 16 : frame_size);
 }
 
 FirBank pass_through(const Plan& plan, int microphones) {
@@ -123,32 +136,69 @@ Reports make_reports(const Estimate& estimate, const Settings& settings, const P
   return reports;
 }
 
+// The filters as they should be `since` samples after the time for which they were designed. Each
+// output stays on the clock of the microphone at which it is heard.
+FirBank follow_drift(const FirBank& bank, const std::vector<Passage>& passages,
+                     const Eigen::ArrayXd& drift, double since, int lookahead,
+                     const Workers& workers) {
+  const int added = lookahead - bank.lookahead;
+  FirBank shifted(bank.outputs(), bank.microphones, lookahead,
+                  static_cast<int>(bank.taps.samples()) + added);
+  workers.for_each(bank.outputs(), [&](int row) {
+    for (int m = 0; m < bank.microphones; ++m) {
+      // The tap at lag t takes input that has drifted for `since` - t.
+      const double gap = drift[m] - drift[passages[row].microphone];
+      resample(bank.filter(row, m), -added - gap * (since + lookahead), 1 + gap,
+               shifted.filter(row, m));
+    }
+  });
+  return shifted;
+}
+
 }  // namespace
 
-std::unique_ptr<Rendition> make_rendition(const Estimate& estimate, const Settings& settings,
-                                          const Partitioning& partitioning,
-                                          const Workers& workers) {
+FilterDesign::FilterDesign(const Estimate& estimate, const Settings& settings,
+                           const Partitioning& partitioning, const Workers& workers)
+    : position_(estimate.position),
+      valid_until_(estimate.valid_until),
+      lifetime_(round_up(settings.rate / 16, partitioning.longest_block())) {
   const bool images = settings.output == Output::kImage;
   Plan plan = images ? plan_images(estimate, settings) : plan_mono(estimate, settings);
   const bool separates =
       !estimate.talkers.empty() && plan.channels.size() > std::size_t(image_count(settings));
   const Taper taper = refines_bins(settings) ? Taper::kEnds : Taper::kWhole;
-  FirBank bank =
-      separates ? design_filters(image_responses(estimate.demixing, plan.requests),
-                                 estimate.demixing.covariance,
-                                 lookahead_for(estimate.demixing, partitioning), workers, taper)
-                : pass_through(plan, static_cast<int>(settings.microphones.size()));
-  if (separates && images) complete_sum(bank);
+  bank_ = separates
+              ? design_filters(image_responses(estimate.demixing, plan.requests),
+                               estimate.demixing.covariance,
+                               lookahead_for(estimate, settings.rate, partitioning), workers, taper)
+              : pass_through(plan, static_cast<int>(settings.microphones.size()));
+  if (separates) drift_ = estimate.drift;
+  if (separates && images) complete_sum(bank_);
   if (!images && estimate.talkers.size() > 1 && settings.refinement == Refinement::kAuto &&
       refines_bins(settings)) {
     for (std::size_t k = 0; k < estimate.talkers.size(); ++k)
-      plan.passages[k].error = solo_error(bank.errors[k]);
+      plan.passages[k].error = solo_error(bank_.errors[k]);
   }
-  return std::make_unique<Rendition>(
-      Rendition{{partition_filters(bank, partitioning, workers), plan.channels},
-                plan.passages,
-                std::make_shared<Reports>(make_reports(estimate, settings, plan)),
-                estimate.valid_until});
+  without_filters_ = {{{}, plan.channels},
+                      plan.passages,
+                      std::make_shared<Reports>(make_reports(estimate, settings, plan))};
+}
+
+std::unique_ptr<Rendition> FilterDesign::rendition(std::int64_t position,
+                                                   const Partitioning& partitioning,
+                                                   const Workers& workers) const {
+  auto rendition = std::make_unique<Rendition>(without_filters_);
+  if (drift_.size() == 0) {
+    rendition->filters.spectra = partition_filters(bank_, partitioning, workers);
+    return rendition;
+  }
+  // It fades in over one longest block, and is then alone until it is stale.
+  const std::int64_t middle = position + (partitioning.longest_block() + lifetime_) / 2;
+  rendition->filters.spectra = partition_filters(
+      follow_drift(bank_, rendition->passages, drift_, static_cast<double>(middle - position_),
+                   partitioning.lookahead, workers),
+      partitioning, workers);
+  return rendition;
 }
 
 }  // namespace bsssep

@@ -34,6 +34,7 @@ Estimator::Estimator(const Settings& settings, std::int64_t position, const Work
     : settings_(settings),
       workers_(workers),
       memory_(static_cast<int>(settings.microphones.size()), settings.rate),
+      clocks_(static_cast<int>(settings.microphones.size()), settings.rate),
       schedule_(settings.rate, settings.latency, settings.realtime, position),
       seating_(output_count(settings)),
       now_(position) {
@@ -48,7 +49,7 @@ std::int64_t Estimator::hear(AudioView audio, std::int64_t position) {
   now_ = position + taken;
   if (taken < room) return taken;
   if (monitor_ && !monitor_->moved_at() && memory_.audio().samples > before) {
-    monitor_->watch(memory_.audio(), memory_.block_size(), memory_.is_idle());
+    monitor_->watch(clocks_.in_step(memory_), memory_.block_size(), memory_.is_idle());
     // With room for another source, a new seat is taken for a new talker.
     if (knows_all_ && monitor_->moved_at())
       moves_.push_back(memory_.position_of(*monitor_->moved_at()));
@@ -102,6 +103,21 @@ std::int64_t Estimator::find_scene(std::int64_t position, Estimate& estimate) {
   return samples;
 }
 
+// Analyses the first `samples` of the memory, with the channels brought into step.
+std::optional<Analysis> Estimator::analyse_scene(std::int64_t samples, Glimpses glimpses,
+                                                 Estimate& estimate) {
+  constexpr int kMostRounds = 3;
+  if (clocks_.differ() || samples != glimpses.samples)
+    glimpses = Glimpses(clocks_.in_step(memory_).slice(0, samples), settings_.rate, workers_);
+  const std::vector<int> delays = find_channel_delays(glimpses);
+  for (int round = 1;; ++round) {
+    std::optional<Analysis> analysis =
+        analyse(clocks_.in_step(memory_).slice(0, samples), delays, settings_, expected_, workers_);
+    estimate.drift = clocks_.differ() ? clocks_.drift() : Eigen::ArrayXd();
+    if (!analysis || !clocks_.refine(memory_, *analysis) || round == kMostRounds) return analysis;
+  }
+}
+
 void Estimator::describe(const Analysis& analysis, const Eigen::ArrayXX<bool>& heard,
                          Estimate& estimate) {
   constexpr float kLeastPresence = 0.05F;
@@ -109,10 +125,16 @@ void Estimator::describe(const Analysis& analysis, const Eigen::ArrayXX<bool>& h
   const double bin_hz = analysis.bins.bin_hz / analysis.bins.step;
   const double hop_seconds = static_cast<double>(analysis.stft.hop()) / settings_.rate;
   Fft fft(Signature::kFftSize);
+  Eigen::ArrayXd held_back = Eigen::ArrayXd::Zero(estimate.demixing.microphones());  // seconds
+  std::ranges::copy(analysis.delays, held_back.begin());
+  held_back /= settings_.rate;
   for (int k = 0; k < analysis.sources(); ++k) {
-    const Signature signature(estimate.demixing, k, bin_hz);
-    estimate.talkers.push_back({signature, signature.delays(fft),
-                                hop_seconds * static_cast<double>(heard.col(k).count())});
+    Signature signature(estimate.demixing, k, bin_hz);
+    const Eigen::ArrayXf delays = signature.delays(fft) - (held_back - held_back[0]).cast<float>();
+    // Seats are known as they were heard at the stream's start.
+    signature.delay(clocks_.slip() / settings_.rate - held_back);
+    estimate.talkers.push_back(
+        {signature, delays, hop_seconds * static_cast<double>(heard.col(k).count())});
   }
   seating_.assign(estimate.talkers);
   for (int k = 0; k < analysis.sources(); ++k) {
@@ -133,11 +155,14 @@ Estimate Estimator::estimate(std::int64_t position) {
   monitor_.reset();
   memory_.forget_idle();
   Estimate estimate;
+  estimate.position = position;
+  Glimpses glimpses(memory_.audio(), settings_.rate, workers_);
+  // Drift that is not yet followed looks like a change of seat.
+  if (clocks_.search(memory_, glimpses, position)) moves_.clear();
   const std::int64_t samples = find_scene(position, estimate);
   std::erase_if(
       moves_, [&](std::int64_t move) { return move < position - kLatelySeconds * settings_.rate; });
-  std::optional<Analysis> analysis =
-      analyse(memory_.audio().slice(0, samples), settings_, expected_, workers_);
+  std::optional<Analysis> analysis = analyse_scene(samples, std::move(glimpses), estimate);
   const int sources =
       analysis && is_convincing(*analysis, samples, settings_) ? analysis->sources() : 0;
   // The last few seconds stay in any case: they may hold the first words of someone new.
@@ -156,6 +181,8 @@ Estimate Estimator::estimate(std::int64_t position) {
     if (estimate.valid_until == Estimate::kForever)
       monitor_.emplace(std::move(*analysis), may_grow, moves_.size());
   }
+
+  clocks_.forget_audio();
 
   if (expected_.sources == 0) most_found_ = 0;
   schedule_.estimated(now_, sources == 0 || sources > most_found_);

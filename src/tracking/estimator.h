@@ -8,6 +8,7 @@
 
 #include "estimation/analysis.h"
 #include "settings.h"
+#include "tracking/clocks.h"
 #include "tracking/memory.h"
 #include "tracking/monitor.h"
 #include "tracking/plugs.h"
@@ -22,6 +23,8 @@ struct Estimate {
 
   Demixing demixing;
   std::vector<Talker> talkers;  // one for each of its sources; none if nobody is heard
+  std::int64_t position = 0;    // for which the demixing holds
+  Eigen::ArrayXd drift;         // from there on, see Clocks; empty if there is one clock
   int loudest_microphone = 0;
   std::int64_t valid_until = kForever;  // the position of a change that lies ahead
 };
@@ -49,12 +52,15 @@ class Estimator {
   [[nodiscard]] std::optional<PlugChange> find_plug(std::int64_t samples) const;
   std::optional<std::int64_t> find_change(std::int64_t samples);
   std::int64_t find_scene(std::int64_t position, Estimate& estimate);
+  std::optional<Analysis> analyse_scene(std::int64_t samples, Glimpses glimpses,
+                                        Estimate& estimate);
   void describe(const Analysis& analysis, const Eigen::ArrayXX<bool>& heard, Estimate& estimate);
 
   Settings settings_;
   const Workers& workers_;
 
   Memory memory_;
+  Clocks clocks_;
   Schedule schedule_;
   Seating seating_;
   std::optional<Monitor> monitor_;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "tracking/signature.h"
 
+#include <numbers>
+
 #include "core/eigen_maps.h"
 
 namespace bsssep {
@@ -35,6 +37,18 @@ Signature::Signature(const Demixing& demixing, int source, double bin_hz)
     unmixing_.col(i) *= emphasis_[i];
   }
   emphasis_ /= emphasis_.sum() + 1e-20F;
+}
+
+void Signature::delay(const Eigen::ArrayXd& seconds) {
+  if ((seconds == 0).all()) return;
+  for (int i = kLowest; i < kFrequencies; ++i) {
+    for (int m = 0; m < seconds.size(); ++m) {
+      const std::complex<float> turn(
+          std::polar(1.0, -2 * std::numbers::pi * kSpacingHz * i * seconds[m]));
+      steering_(m, i) *= turn;
+      unmixing_(m, i) *= std::conj(turn);
+    }
+  }
 }
 
 Eigen::ArrayXf Signature::response_to(const Signature& other) const {

@@ -16,6 +16,9 @@ class Signature {
 
   Signature(const Demixing& demixing, int source, double bin_hz);
 
+  // Makes each microphone hear the source so many seconds later.
+  void delay(const Eigen::ArrayXd& seconds);
+
   // Per frequency, the power of this source's output for a unit sound from where `other` is.
   [[nodiscard]] Eigen::ArrayXf response_to(const Signature& other) const;
   // Per frequency, the squared cosine between the steering vectors.

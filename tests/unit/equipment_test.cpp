@@ -3,6 +3,7 @@
 // Recordings with the faults of real equipment, against the same recording without them.
 
 #include <numbers>
+#include <numeric>
 
 #include "unit/scenes.h"
 
@@ -240,26 +241,41 @@ TEST_P(Equipment, ACleanTrackThatLeaksIntoAMicrophone) {
   }
 }
 
-TEST_P(Equipment, RecordersWhoseClocksDiffer) {
-  if (live()) GTEST_SKIP() << "Drift is not compensated, and live output can be 1 dB worse.";
-  constexpr double kDrift = 50e-6;
-  constexpr int kHalfWidth = 8;
+// Makes a microphone's clock run slow by `ppm`, or fast if that is negative.
+void slow_down(Scene& scene, int microphone, double ppm) {
+  constexpr int kHalfWidth = 24;
   constexpr int kStep = 100;  // samples over which the drift is too small to matter
-  Scene scene = recorded_scene(close_layout(2), 40);
-  alter(scene, 1, [&](Signal& signal) {
-    const Signal even = signal;
-    for (int first = 2 * kStep; first < std::ssize(signal) - kStep; first += kStep) {
-      const double lag = kDrift * first;
+  alter(scene, microphone, [&](Signal& signal) {
+    Signal even(signal.size() + 4 * kStep);
+    std::ranges::copy(signal, even.begin() + 2 * kStep);
+    for (int first = 0; first < std::ssize(signal); first += kStep) {
+      const double lag = 1e-6 * ppm * first;
       const Signal taps = low_pass(0.5, kHalfWidth + lag - std::floor(lag), kHalfWidth);
-      const float* in = &even[first + kHalfWidth - static_cast<int>(lag)];
-      for (int n = 0; n < kStep; ++n) {
-        float sum = 0;
-        for (int i = 0; i <= 2 * kHalfWidth; ++i) sum += taps[i] * in[n - i];
-        signal[first + n] = sum;
-      }
+      const float* in = &even[2 * kStep + first + kHalfWidth - std::lround(std::floor(lag))];
+      for (int n = 0; n < kStep; ++n)
+        signal[first + n] =
+            std::inner_product(taps.rbegin(), taps.rend(), in + n - 2 * kHalfWidth, 0.F);
     }
   });
-  expect_no_worse_than_the_input(scene);
+}
+
+TEST_P(Equipment, RecordersWhoseClocksDiffer) {
+  Scene scene = recorded_scene(close_layout(2), 24);
+  const double one_clock = result(scene);
+  slow_down(scene, 1, 50);
+  const Score separated = score(scene, separate(scene, latency()), settled());
+  for (int s = 0; s < 2; ++s) EXPECT_GT(separated.sdrs[s], unseparated_sdr(scene, s, settled()));
+  EXPECT_GT(separated.mean, one_clock - kAbout);
+}
+
+TEST_P(Equipment, ClocksThatDifferWithinAnArray) {
+  for (const auto& ppm : {std::array{0, 0, 20}, {0, -60, 30}}) {
+    Scene scene = meeting(3);
+    for (int m = 1; m < 3; ++m) slow_down(scene, m, ppm[m]);
+    // Live, a channel that has run ahead has used up some of the look-ahead.
+    EXPECT_GT(result(scene, settled(3)), about_as_well(3, settled(3)) - (live() ? kAbout + 1 : 0))
+        << ppm[2];
+  }
 }
 
 }  // namespace
