@@ -6,6 +6,9 @@
 #include <cmath>
 #include <utility>
 
+#include "complete_settings.h"
+#include "nmf/windowed_stream.h"
+
 namespace bsssep::gst {
 namespace {
 
@@ -52,6 +55,14 @@ GstFlowReturn Separation::push(std::span<std::byte> frames) {
 void Separation::push(Event event) {
   events_.add(received_, std::move(event));
   send_due_events();
+}
+
+GstClockTime Separation::least_latency() const {
+  // A refinement leaves the linear stream as much again.
+  const int shares = needs_nmf(complete_settings(settings_))      ? 1
+                     : settings_.refinement == Refinement::kNmfEm ? 2
+                                                                  : 0;
+  return std::llround(shares * WindowedStream::kLeastLatencySeconds * GST_SECOND);
 }
 
 GstFlowReturn Separation::set_latency(std::int64_t frames) {

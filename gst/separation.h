@@ -42,6 +42,8 @@ class Separation {
   GstFlowReturn push(std::span<std::byte> frames);
   // The event leaves after the audio that came before it.
   void push(Event event);
+  // Below which NMF-EM cannot work; 0 if these settings can do without it.
+  [[nodiscard]] GstClockTime least_latency() const;
   // Sends what is held, and holds at most `frames` from then on.
   GstFlowReturn set_latency(std::int64_t frames);
   // Ends the stretch. Nothing is held afterwards, whatever the flow.

@@ -201,16 +201,18 @@ void Stream::relieve_stall() {
   if (!separation_ || cancelled_) return;
   const GstClockTime held = timeline_.duration_of(separation_->held());
   if (held <= kLiveLatency) return;
-  // Whatever blocks upstream had room for `held`. Half of that leaves it a margin.
-  stall_latency_ = std::max(held / 2, kLiveLatency);
   try {
-    warn(element_,
-         "Input stopped while " + std::to_string(held / GST_MSECOND) +
-             " ms of audio were held, so latency drops to " +
-             std::to_string(*stall_latency_ / GST_MSECOND) +
-             " ms, which separates less well. If a branch bypasses bsssep, give it a "
-             "queue longer than 30 s, or set latency. If the source is live, set is-live.");
-    const std::int64_t frames = timeline_.frames_in(*stall_latency_);
+    // Whatever blocks upstream had room for `held`. Half of that leaves it a margin.
+    const GstClockTime lowered = std::max({held / 2, kLiveLatency, separation_->least_latency()});
+    if (std::exchange(stall_latency_, lowered) != lowered) {
+      warn(element_,
+           "Input stopped while " + std::to_string(held / GST_MSECOND) +
+               " ms of audio were held, so latency drops to " +
+               std::to_string(lowered / GST_MSECOND) +
+               " ms, which separates less well. If a branch bypasses bsssep, give it a "
+               "queue longer than 30 s, or set latency. If the source is live, set is-live.");
+    }
+    const std::int64_t frames = timeline_.frames_in(lowered);
     publish_latency(frames);
     report_flow(element_, separation_->set_latency(frames));
   } catch (...) {
