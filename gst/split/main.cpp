@@ -46,6 +46,17 @@ void apply(GstElement* separator, const std::string& setting) {
   g_object_set_property(owner.get(), spec->name, value.get());
 }
 
+// How many sources the models imply: up to the last that has one, and at least two. 0 without any.
+int count_modelled(GstElement* separator) {
+  for (int k = kMaxSources - 1; k >= 0; --k) {
+    gchar* model = nullptr;
+    gst_child_proxy_get(GST_CHILD_PROXY(separator), (gst::pad_name(k) + "::model").c_str(), &model,
+                        nullptr);
+    if (gst::String(model) != nullptr) return std::max(k + 1, 2);
+  }
+  return 0;
+}
+
 // Every source that could be found gets its pad from the start, so that all files line up.
 int count_outputs(GstElement* separator, int channels) {
   int sources = 0;
@@ -54,7 +65,7 @@ int count_outputs(GstElement* separator, int channels) {
   gst::Value microphones(GST_TYPE_ARRAY);
   g_object_get_property(G_OBJECT(separator), "microphones", microphones.get());
   const auto chosen = static_cast<int>(gst_value_array_get_size(microphones.get()));
-  return std::min(chosen > 0 ? chosen : channels, kMaxSources);
+  return std::clamp(chosen > 0 ? chosen : channels, count_modelled(separator), kMaxSources);
 }
 
 void write_source(Pipeline& pipeline, GstElement* separator, int source, const PendingFile& file) {
@@ -67,11 +78,28 @@ void write_source(Pipeline& pipeline, GstElement* separator, int source, const P
   g_object_set(sink, "location", file.draft().c_str(), nullptr);
 }
 
+void make_folder(const std::filesystem::path& folder) {
+  std::error_code fault;
+  std::filesystem::create_directories(folder, fault);
+  if (fault) throw std::system_error(fault, "Cannot make the folder " + folder.string());
+}
+
 void protect_inputs(const Options& options, const std::filesystem::path& output) {
   for (const std::filesystem::path& input : options.inputs) {
     std::error_code absent;
     if (std::filesystem::equivalent(input, output, absent)) {
       throw std::runtime_error(output.string() + " is an input. Write somewhere else.");
+    }
+  }
+}
+
+void protect_outputs(const std::vector<std::string>& outputs, const std::filesystem::path& chart) {
+  const auto resolved = [](const std::filesystem::path& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  };
+  for (const std::string& output : outputs) {
+    if (resolved(output) == resolved(chart)) {
+      throw std::runtime_error(output + " is for a source. Draw somewhere else.");
     }
   }
 }
@@ -101,7 +129,7 @@ void split(const Options& options) {
     protect_inputs(options, path);
     return files.emplace_back(path, options.force);
   };
-  if (!options.folder.empty()) std::filesystem::create_directories(options.folder);
+  if (!options.folder.empty()) make_folder(options.folder);
   const int outputs = count_outputs(separator, recording.channels());
   std::vector<std::string> names(outputs);
   for (int k = 0; k < outputs; ++k) {
@@ -109,7 +137,10 @@ void split(const Options& options) {
         options.folder / (options.inputs[0].stem().string() + "-" + std::to_string(k) + ".wav");
     write_source(pipeline, separator, k, reserve(names[k]));
   }
-  if (!options.chart.empty()) reserve(options.chart);
+  if (!options.chart.empty()) {
+    protect_outputs(names, options.chart);
+    reserve(options.chart);
+  }
 
   const TalkLog log = separate(pipeline, recording.duration());
   if (log.end() == 0) throw std::runtime_error("No source was found: the recording is silent.");

@@ -32,9 +32,14 @@ void PendingFile::commit() const {
 }
 
 void PendingFile::check_vacant() const {
-  if (!overwrite_ && std::filesystem::exists(std::filesystem::symlink_status(path_))) {
-    throw std::runtime_error(path_.string() + " exists. Use --force to overwrite it.");
+  const std::filesystem::file_status status = std::filesystem::symlink_status(path_);
+  if (!std::filesystem::exists(status)) return;
+  // The rename would replace a device, a pipe or a link, and not write to it.
+  if (!std::filesystem::is_regular_file(status)) {
+    throw std::runtime_error(path_.string() + " is not a regular file. Write somewhere else.");
   }
+  if (!overwrite_)
+    throw std::runtime_error(path_.string() + " exists. Use --force to overwrite it.");
 }
 
 }  // namespace bsssep::split

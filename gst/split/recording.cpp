@@ -59,6 +59,9 @@ void Recording::feed(Pipeline& pipeline, GstElement* separator) const {
 }
 
 void Recording::inspect(const std::filesystem::path& file) {
+  if (std::error_code absent; std::filesystem::is_fifo(file, absent)) {
+    throw std::runtime_error("It is a pipe, which cannot be read twice. Save it to a file first.");
+  }
   Pipeline pipeline;
   GstElement* sink = pipeline.add("fakesink");
   pipeline.decode(file, sink);

@@ -3,6 +3,7 @@
 // bsssep-split, run as a user runs it.
 
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -127,6 +128,29 @@ TEST_F(Split, OverwritesNothingUnaskedAndNeverAnInput) {
   expect_duet("duet");
 }
 
+TEST_F(Split, ReplacesOnlyRegularFilesEvenWhenForced) {
+  fs::create_directory("duet-1.wav");
+  EXPECT_EQ(run({"duet.wav", "-f", "-n", "2"}), 1);
+  EXPECT_TRUE(mentions(printed_, "duet-1.wav is not a regular file"));
+  ASSERT_EQ(mkfifo("pipe", 0600), 0);
+  EXPECT_EQ(run({"duet.wav", "-f", "-o", "out", "--svg", "pipe"}), 1);
+  EXPECT_TRUE(fs::is_fifo("pipe"));
+  EXPECT_EQ(run({"duet.wav", "-f", "-o", "out", "--svg", "out/../out/duet-0.wav"}), 1);
+  EXPECT_EQ(files_in("."), (Names{"duet.wav", "duet-1.wav", "pipe", "out"}));
+  EXPECT_EQ(files_in("out"), Names{});
+}
+
+TEST_F(Split, WritesEverySourceThatModelsAdd) {
+  const std::string model = std::string(g_getenv("BSSSEP_TEST_DATA")) + "/voice-v1.bssmodel";
+  const Channels second = deinterleave(duet_frames(0, kRate), 2);
+  write_wav("mono.wav", {kRate, {second[0]}});
+  write_wav("stereo.wav", {kRate, second});
+  ASSERT_EQ(run({"mono.wav", "-o", "a", "-s", ("src_0::model=" + model).c_str()}), 0) << printed_;
+  EXPECT_EQ(files_in("a"), (Names{"mono-0.wav", "mono-1.wav"}));
+  ASSERT_EQ(run({"stereo.wav", "-o", "b", "-s", ("src_2::model=" + model).c_str()}), 0) << printed_;
+  EXPECT_EQ(files_in("b"), (Names{"stereo-0.wav", "stereo-1.wav", "stereo-2.wav"}));
+}
+
 TEST_F(Split, ExplainsItselfAndWhatItCannotUse) {
   EXPECT_EQ(run({"--help"}), 0);
   EXPECT_TRUE(mentions(printed_, "--output-dir"));
@@ -136,6 +160,11 @@ TEST_F(Split, ExplainsItselfAndWhatItCannotUse) {
     EXPECT_EQ(run({file}), 1);
     EXPECT_TRUE(mentions(printed_, file));
   }
+  ASSERT_EQ(mkfifo("stream", 0600), 0);
+  EXPECT_EQ(run({"stream"}), 1);
+  EXPECT_TRUE(mentions(printed_, "is a pipe"));
+  EXPECT_EQ(run({"duet.wav", "-o", "notes.txt"}), 1);
+  EXPECT_TRUE(mentions(printed_, "Cannot make the folder notes.txt"));
   write_wav("mono.wav", {kRate, {duet().mixture[0]}});
   EXPECT_EQ(run({"mono.wav"}), 1);
   EXPECT_TRUE(mentions(printed_, "microphone"));
