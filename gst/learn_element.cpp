@@ -22,7 +22,7 @@
 namespace bsssep::gst {
 namespace {
 
-enum Id : guint { kLocation = 1, kComponents, kIterations };
+enum LessonProperty : guint { kLocation = 1, kComponents, kIterations };
 
 class Lesson {
  public:

@@ -22,7 +22,7 @@ struct GstBssSepPadClass {
   GstPadClass parent;
 };
 
-enum Id : guint { kModel = 1, kSecondPass };
+enum PadProperty : guint { kModel = 1, kSecondPass };
 
 G_DEFINE_TYPE(GstBssSepPad, gst_bss_sep_pad, GST_TYPE_PAD)
 

@@ -8,9 +8,10 @@ element_test = executable('element-test',
   'time_test.cpp',
   include_directories: gst_includes,
   # The work is done in the plugin, and optimising the assertions triples their build time.
-  override_options: ['optimization=0'],
+  override_options: as_one_file + ['optimization=0'],
   dependencies: [
     dependency('gstreamer-check-1.0', include_type: 'system'),
+    fftw_dep,
     gst_audio_dep,
     gtest_dep,
     test_support_dep,
@@ -23,11 +24,25 @@ element_env = {
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
 }
 
-foreach name, filter : {'element': '-Split.*:Stress.*', 'stress': 'Stress.*', 'split': 'Split.*'}
+element_filters = {
+  'models': 'Models.*:NmfJobs.*',
+  'pads': 'Pads.*:Caps.*:Refusals.*',
+  'split': 'Split.*',
+  'stress': 'Stress.*',
+  'time': 'Time.*:Messages.*:Counting.*',
+}
+named = []
+foreach name, filter : element_filters
+  named += filter
+endforeach
+
+foreach name, filter : element_filters + {'pipelines': '-' + ':'.join(named)}
   test(name, element_test,
     args: '--gtest_filter=' + filter,
     env: element_env + {'GST_TRACERS': 'leaks'},
     depends: [plugin, split_command],
+    suite: 'element',
+    priority: name == 'stress' ? 1 : 0,
     timeout: 300)
 endforeach
 

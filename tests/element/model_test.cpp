@@ -2,6 +2,8 @@
 
 // bsslearn, its files, and bsssep's use of them.
 
+#include <array>
+#include <bit>
 #include <cstring>
 #include <fstream>
 #include <random>
@@ -126,6 +128,31 @@ TEST_F(Models, ThatAreDamagedAtRandomAreRefusedByNameOrGiveFiniteAudio) {
   EXPECT_LT(refused, kTrials * 3 / 4);
 }
 
+// Damage rarely leaves a header that fits its file, so these are made to fit.
+TEST_F(Models, OfAnyShapeAndScaleGiveFiniteAudio) {
+  const std::string header = contents(version_one()).substr(0, 32);
+  const auto real = [](double value) { return GUINT64_TO_LE(std::bit_cast<guint64>(value)); };
+  std::mt19937 dice(1);
+  const auto one_of = [&]<class T>(std::initializer_list<T> choices) {
+    return choices.begin()[dice() % choices.size()];
+  };
+  for (int trial = 0; trial < 60; ++trial) {
+    SCOPED_TRACE(trial);
+    const guint32 components = one_of({1, 2, 17, 128});
+    const guint32 bins = components > 2 ? one_of({2, 3, 100}) : one_of({2, 3, 16385});
+    std::string bytes = with_number(header, 12, GUINT32_TO_LE(components));
+    bytes = with_number(bytes, 16, GUINT32_TO_LE(bins));
+    bytes = with_number(bytes, 24, real(one_of({0.1, 5.0, 1000.0})));
+    const auto power = [&] { return one_of({0.0, 1e-44, 1e-30, 1.0, 1e30, 3e38}); };
+    const std::array powers = {power(), power()};
+    for (guint32 n = 0; n < components * bins; ++n) {
+      bytes += with_number(std::string(8, 0), 0, real(powers[dice() % 2]));
+    }
+    const std::string errors = errors_with(write(bytes));
+    EXPECT_TRUE(errors.empty() || mentions(errors, "no power")) << errors;
+  }
+}
+
 TEST_F(Models, AreNotLearnedFromSilenceAndTheOldFileStays) {
   write("precious");
   for (const Signal& silent : {Signal(kRate), Signal(1)}) {
@@ -165,6 +192,7 @@ TEST(NmfJobs, ThatCannotWorkNameTheCure) {
   const std::string model = "::model=" + version_one().string();
   for (const Case& wrong : {Case{"sources=3 latency=499000000", 2, "latency=500000000 "},
                             {"latency=10000000 src_0" + model, 2, "latency=500000000 "},
+                            {"refine=nmf-em latency=10000000", 2, "latency=1000000000 "},
                             {"refine=nmf-em latency=999000000", 2, "latency=1000000000 "},
                             {"sources=3 refine=none", 2, "refine=auto"},
                             {"sources=2 src_2" + model, 2, "Set sources to 3"},

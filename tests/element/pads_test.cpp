@@ -16,11 +16,14 @@ namespace {
 using Pads = Configured;
 FOR_EACH_CONFIGURATION(Pads);
 
-TEST_P(Pads, CarryTheTalkerAtTheirMicrophone) {
-  Rig rig(properties());
-  rig.run(duet().mixture);
-  for (int k = 0; k < 2; ++k) {
-    EXPECT_GT(source_sdr(duet(), k, rig[k].floats(), {4}), unseparated_sdr(duet(), k, {4}) + 2);
+TEST_P(Pads, CarryOneTalkerEachAndThatOfTheirMicrophoneIfTheyHaveOne) {
+  Rig rig(properties(), sources());
+  rig.run(scene().mixture);
+  const Score result = score(scene(), rig.outputs(), {4});
+  for (int k = 0; k < sources(); ++k) {
+    // In a crowd, a third of the mixture on each pad would already gain over the microphone.
+    EXPECT_GT(result.sdrs[k], std::max(unseparated_sdr(scene(), k, {4}), 1.0) + 2);
+    EXPECT_TRUE(GetParam().crowded() || result.outputs[k] == k);
   }
 }
 
@@ -33,7 +36,8 @@ TEST_P(Pads, PassOnAnEndThatComesBeforeCaps) {
 }
 
 TEST_P(Pads, ThatCannotExistAreAnErrorWithACure) {
-  for (const auto& [source, cure] : {std::pair{2, "sources=3"}, {8, "No more than 8"}}) {
+  const std::string one_more = "sources=" + std::to_string(sources() + 1);
+  for (const auto& [source, cure] : {std::pair{sources(), one_more}, {8, "No more than 8"}}) {
     Rig rig(properties());
     rig.request(source);
     rig.start();
@@ -120,6 +124,17 @@ TEST_P(Pads, StopUpstreamOnlyWhenAllHaveEnded) {
   EXPECT_EQ(play_on(), GST_FLOW_EOS);
 }
 
+TEST_P(Pads, StopUpstreamOnlyWhenAllAreUnlinked) {
+  Rig rig(properties());
+  rig.start();
+  rig.play(0, 800);
+  gst_pad_unlink(rig[0].source.get(), rig[0].sink.get());
+  EXPECT_EQ(rig.play(kRate, 800), GST_FLOW_OK);
+  EXPECT_GE(rig[1].frames(), 800);
+  gst_pad_unlink(rig[1].source.get(), rig[1].sink.get());
+  EXPECT_EQ(rig.play(2 * kRate, 800), GST_FLOW_NOT_LINKED);
+}
+
 TEST_P(Pads, TakeTurnsInShortSlices) {
   Rig rig(properties());
   rig[0].on_buffer = [&] {
@@ -167,6 +182,21 @@ TEST_P(Caps, SpeakerPositionsAreIgnored) {
   masked.finish();
   EXPECT_TRUE(masked.outputs() == plain.outputs());
   EXPECT_FALSE(mentions(masked[0].caps(), "channel-mask"));
+}
+
+TEST_P(Caps, ChannelsAreNumberedAsTheyArrive) {
+  const Channels pair = deinterleave(frames_of(scene(), 0, kRate), 2);
+  Rig plain(properties());
+  plain.run(pair);
+  Rig chosen(properties("microphones=<1,3>"));
+  // Front left and right, then the rear ones.
+  gst_harness_set_src_caps_str(
+      chosen.harness(),
+      "audio/"
+      "x-raw,format=F32LE,layout=interleaved,rate=8000,channels=4,channel-mask=(bitmask)0x33");
+  chosen.push(interleave({Signal(kRate), pair[0], Signal(kRate), pair[1]}), 0);
+  chosen.finish();
+  EXPECT_TRUE(chosen.outputs() == plain.outputs());
 }
 
 TEST_P(Caps, QueriesCarryRateAndFormatButNotChannels) {
@@ -282,6 +312,12 @@ TEST_P(Refusals, NameTheCause) {
     EXPECT_LT(rig.push(Signal(wrong.channels), 0), GST_FLOW_EOS);
     EXPECT_TRUE(mentions(rig.errors(), wrong.cause)) << wrong.cause;
   }
+}
+
+TEST(Memory, ThatWouldBeAbsurdIsRefusedAtOnceWithTheFigure) {
+  Rig rig("output=image latency=120000000000");
+  rig.start(32, 192000);
+  EXPECT_TRUE(mentions(rig.errors(), " MiB of memory, and the limit is 8192 MiB"));
 }
 
 TEST_P(Refusals, IncludeABrokenFrame) {

@@ -2,6 +2,8 @@
 
 // What shows only among other elements and threads.
 
+#include <fftw3.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cfenv>
@@ -124,15 +126,23 @@ TEST(Live, AppsrcCountsAsLiveOnlyWhenTold) {
   }
 }
 
-TEST(Stall, ABypassWithAShortQueueGetsOneWarningAndAllItsAudio) {
-  Counted pipeline(noise(5) +
-                   "tee name=t  t. ! queue ! fakesink  t. ! queue ! bsssep name=s sources=2" +
-                   kSinks);
+// These leave the latency to the element, so the short ones would only repeat the others.
+using Bypass = Configured;
+FOR_CONFIGURATIONS_WHERE(Bypass, [](const Configuration& it) { return it.latency > GST_SECOND; });
+
+TEST_P(Bypass, WithAShortQueueGetsOneWarningAndAllItsAudio) {
+  Counted pipeline(noise(5) + "tee name=t  t. ! queue ! fakesink  t. ! queue ! bsssep name=s " +
+                   GetParam().job() + kSinks + (sources() > 2 ? "s.src_2 ! queue ! fakesink" : ""));
   EXPECT_EQ(pipeline.play(), "");
   EXPECT_EQ(pipeline.frames, 5 * kRate);
   EXPECT_EQ(pipeline.log().all(GST_MESSAGE_WARNING).size(), 1);
   EXPECT_TRUE(mentions(pipeline.log().texts(GST_MESSAGE_WARNING), "queue longer than"));
-  EXPECT_LT(latency_of(pipeline["s"]), GST_SECOND);
+  // Half of what the queue holds, unless the job cannot be done in that.
+  EXPECT_LE(latency_of(pipeline["s"]),
+            GetParam().properties == "refine=nmf-em" ? GST_SECOND : 600 * GST_MSECOND);
+  EXPECT_EQ(std::ranges::count(pipeline.log().all(GST_MESSAGE_LATENCY), GST_OBJECT(pipeline["s"]),
+                               &GstMessage::src),
+            2);
 }
 
 TEST(Stall, IsNotAPauseOrABlockedBranchOrAChosenLatency) {
@@ -157,8 +167,11 @@ using Host = Configured;
 FOR_EACH_CONFIGURATION(Host);
 
 TEST_P(Host, CanStopOrFlushASolveThatWouldNeverEnd) {
-  for (const bool flushing : {true, false}) {
-    Rig rig(properties("ica=natural-gradient iterations=2000000000"));
+  const char* const ica = "ica=natural-gradient iterations=2000000000";
+  const char* const em = "em-iterations=2000000000";
+  for (const auto& [endless, flushing] :
+       {std::pair{ica, true}, {ica, false}, {em, true}, {em, false}}) {
+    Rig rig(properties(endless));
     rig.start();
     GstFlowReturn flow = GST_FLOW_OK;
     std::thread streaming([&] {
@@ -215,6 +228,30 @@ TEST_P(Host, RunsSeveralAtOnceWithTheSameResultOnAnyNumberOfThreads) {
   }
   EXPECT_EQ(results[0][0].size(), 3 * kRate);
   EXPECT_EQ(std::count(results.begin(), results.end(), results[0]), results.size());
+}
+
+TEST(Fftw, CanBePlannedWithByTheHostMeanwhile) {
+  const Channels mixture = deinterleave(duet_frames(0, kRate / 4), 2);
+  const auto separate = [&] {
+    Rig rig("sources=2 refine=none");
+    rig.run(mixture);
+    return rig.outputs();
+  };
+  const Channels alone = separate();
+  const std::jthread host([](const std::stop_token& stop) {
+    std::vector<float> samples(4096);
+    for (int n = 0; !stop.stop_requested(); ++n) {
+      fftwf_destroy_plan(fftwf_plan_r2r_1d(16 + n % 4000, samples.data(), samples.data(), FFTW_R2HC,
+                                           FFTW_ESTIMATE));
+    }
+  });
+  for (int n = 0; n < 20; ++n) ASSERT_TRUE(separate() == alone);
+}
+
+TEST(Plugin, SaysThatEachBranchNeedsAQueue) {
+  const gst::Object<GstElementFactory> factory(gst_element_factory_find("bsssep"));
+  EXPECT_TRUE(mentions(
+      gst_element_factory_get_metadata(factory.get(), GST_ELEMENT_METADATA_DESCRIPTION), "queue"));
 }
 
 TEST(Plugin, StatesItsLicenceAndWhenPropertiesMayChange) {

@@ -3,9 +3,8 @@
 #include "element/rig.h"
 
 #include <cstring>
-#include <utility>
-
 #include <sstream>
+#include <utility>
 
 #include "support/wav.h"
 
@@ -78,12 +77,19 @@ gst::Object<GstElement> parse(const std::string& text) {
 
 }  // namespace
 
+std::string Configuration::job() const {
+  return "sources=" + std::to_string(sources) + " " + properties + (models ? duet_models() : "");
+}
+
+// NMF-EM cannot work in 10 ms: there refine=auto does without it, and asking for it is refused.
 std::vector<Configuration> configurations() {
   return {{"Linear10ms", "refine=none", 10 * GST_MSECOND},
+          {"Auto10ms", "refine=auto", 10 * GST_MSECOND},
           {"Linear30s", "refine=none", 30 * GST_SECOND},
           {"Refined2s", "refine=nmf-em", 2 * GST_SECOND},
           {"Refined30s", "refine=auto", 30 * GST_SECOND},
-          {"Models2s", "", 2 * GST_SECOND, true}};
+          {"Models2s", "", 2 * GST_SECOND, true},
+          {"Crowded30s", "", 30 * GST_SECOND, false, 3}};
 }
 
 std::string learn(const Signal& solo, int rate, const std::filesystem::path& model,
@@ -115,13 +121,20 @@ const Scene& duet() {
   return scene;
 }
 
-Signal duet_frames(std::int64_t from, std::int64_t count) {
+const Scene& trio() {
+  static const Scene scene = synthetic_scene(array_layout(3, 2), kRate, 12);
+  return scene;
+}
+
+Signal frames_of(const Scene& scene, std::int64_t from, std::int64_t count) {
   Signal frames;
   for (std::int64_t n = from; n < from + count; ++n) {
-    for (const Signal& channel : duet().mixture) frames.push_back(channel[n % channel.size()]);
+    for (const Signal& channel : scene.mixture) frames.push_back(channel[n % channel.size()]);
   }
   return frames;
 }
+
+Signal duet_frames(std::int64_t from, std::int64_t count) { return frames_of(duet(), from, count); }
 
 GstClockTime time_of(std::int64_t frames) { return frames * GST_SECOND / kRate; }
 

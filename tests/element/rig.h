@@ -19,7 +19,10 @@ inline constexpr int kRate = 8000;
 
 // Two talkers at their own microphones, for 6 s at kRate.
 [[nodiscard]] const Scene& duet();
-// Interleaved.
+// Three talkers at two microphones, for 12 s: a crowd takes 3 s per talker to learn.
+[[nodiscard]] const Scene& trio();
+// Interleaved, and looped if need be.
+[[nodiscard]] Signal frames_of(const Scene& scene, std::int64_t from, std::int64_t count);
 [[nodiscard]] Signal duet_frames(std::int64_t from, std::int64_t count);
 [[nodiscard]] GstClockTime time_of(std::int64_t frames);
 
@@ -49,6 +52,14 @@ struct Configuration {
   std::string properties;
   GstClockTime latency;
   bool models = false;
+  int sources = 2;
+
+  // More sources than the two microphones.
+  [[nodiscard]] bool crowded() const { return sources > 2; }
+  // No linear filter can do the job, and sources are not counted.
+  [[nodiscard]] bool needs_nmf() const { return models || crowded(); }
+  // All but the latency.
+  [[nodiscard]] std::string job() const;
 
   friend void PrintTo(const Configuration& self, std::ostream* out) { *out << self.name; }
 };
@@ -57,13 +68,25 @@ struct Configuration {
 class Configured : public testing::TestWithParam<Configuration> {
  protected:
   [[nodiscard]] static std::string properties(const std::string& more = "") {
-    return "sources=2 latency=" + std::to_string(GetParam().latency) + " " + GetParam().properties +
-           (GetParam().models ? duet_models() : "") + " " + more;
+    return GetParam().job() + " latency=" + std::to_string(GetParam().latency) + " " + more;
   }
+  [[nodiscard]] static int sources() { return GetParam().sources; }
+  [[nodiscard]] static const Scene& scene() { return GetParam().crowded() ? trio() : duet(); }
 };
 
 #define FOR_EACH_CONFIGURATION(suite)                                    \
   INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(configurations()), \
+                           testing::PrintToStringParamName())
+
+template <class Predicate>
+[[nodiscard]] std::vector<Configuration> configurations_where(Predicate holds) {
+  std::vector<Configuration> chosen = configurations();
+  std::erase_if(chosen, std::not_fn(holds));
+  return chosen;
+}
+
+#define FOR_CONFIGURATIONS_WHERE(suite, predicate)                                      \
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(configurations_where(predicate)), \
                            testing::PrintToStringParamName())
 
 // The messages of an element or a pipeline.

@@ -29,14 +29,14 @@ void expect_continuous(const Tap& tap, GstClockTime start, std::int64_t frames) 
 }
 
 TEST_P(Time, EachSampleLeavesInItsOwnPlace) {
-  Rig rig(properties("output=image"));
+  Rig rig(properties("output=image"), sources());
   rig[0].frame_bytes = 2 * sizeof(float);
   rig.start();
   for (int n = 0; n < 100; ++n) rig.play(1000 + 333 * n, 333);
   rig.finish();
   expect_continuous(rig[0], time_of(1000), 33300);
   Signal sum = rig[0].floats();
-  add(sum, rig[1].floats());
+  for (int k = 1; k < sources(); ++k) add(sum, rig[k].floats());
   EXPECT_GT(sdr(duet_frames(1000, 33300), sum), 60);
 }
 
@@ -137,35 +137,39 @@ TEST_P(Time, AFlushDropsHeldAudioButNotTags) {
   EXPECT_FALSE(rig[0].marks_of(GST_EVENT_TAG).empty());
 }
 
-// The mean SDR of half a second of the duet, too little to learn from, after all of it and a break.
-double sdr_after(const std::string& properties, const std::function<void(Rig&)>& interruption) {
-  Rig rig(properties);
+// The mean SDR of half a second of a scene, too little to learn from, after all of it and a break.
+// Each talker is sought on the pad that they had before.
+double sdr_after(const Scene& scene, const std::string& properties,
+                 const std::function<void(Rig&)>& interruption) {
+  const auto talkers = static_cast<int>(scene.images.size());
+  Rig rig(properties, talkers);
   rig.start();
-  rig.play(0, 6 * kRate);
-  rig.send(gst_event_new_gap(6 * GST_SECOND, GST_SECOND));
+  rig.push(interleave(scene.mixture), 0);
+  rig.send(gst_event_new_gap(time_of(std::ssize(scene.mixture[0])), GST_SECOND));
+  const std::vector<int> pads = score(scene, rig.outputs(), {4}).outputs;
   interruption(rig);
-  rig.push(duet_frames(0, kRate / 2), 100 * GST_SECOND);
+  rig.push(frames_of(scene, 0, kRate / 2), 100 * GST_SECOND);
   rig.finish();
   double sum = 0;
-  for (int k = 0; k < 2; ++k) {
-    const Signal output = rig[k].floats();
-    sum += source_sdr(duet(), k, Signal(output.end() - kRate / 2, output.end()), {0, 0.5});
+  for (int k = 0; k < talkers; ++k) {
+    const Signal output = rig[pads[k]].floats();
+    sum += source_sdr(scene, k, Signal(output.end() - kRate / 2, output.end()), {0, 0.5});
   }
-  return sum / 2;
+  return sum / talkers;
 }
 
 TEST_P(Time, WhatWasLearnedSurvivesGapsSeeksAndSilenceButNotReset) {
-  const double forgotten =
-      sdr_after(properties(), [](Rig& rig) { g_signal_emit_by_name(rig.element(), "reset"); });
+  const double forgotten = sdr_after(
+      scene(), properties(), [](Rig& rig) { g_signal_emit_by_name(rig.element(), "reset"); });
   const auto gap = [](Rig& /*rig*/) {};
   const auto seek = [](Rig& rig) {
     rig.flush();
     rig.send_segment(100 * GST_SECOND);
   };
-  const auto silence = [](Rig& rig) { rig.push(Signal(2 * 40 * kRate), 7 * GST_SECOND); };
-  EXPECT_GT(sdr_after(properties(), gap), forgotten + 2);
-  EXPECT_GT(sdr_after(properties(), seek), forgotten + 2);
-  EXPECT_GT(sdr_after(properties(), silence), forgotten + 2);
+  const auto silence = [](Rig& rig) { rig.push(Signal(2 * 40 * kRate), 20 * GST_SECOND); };
+  EXPECT_GT(sdr_after(scene(), properties(), gap), forgotten + 2);
+  EXPECT_GT(sdr_after(scene(), properties(), seek), forgotten + 2);
+  EXPECT_GT(sdr_after(scene(), properties(), silence), forgotten + 2);
 }
 
 TEST_P(Time, ASeekGoesUpstreamOnce) {
@@ -240,45 +244,49 @@ TEST_P(Messages, TheMixturesLevelAndGainStayBehind) {
 }
 
 TEST_P(Messages, GiveEachSourcesLevelAtEachInterval) {
-  Rig rig(properties("post-messages=true interval=250000000"));
+  Rig rig(properties("post-messages=true interval=250000000"), sources());
   rig.send_caps();
   rig.send_segment(GST_SECOND);
   rig.play(kRate, 2 * kRate + 100);
   rig.finish();
   const std::vector<const GstStructure*> messages = rig.log().named("bsssep-level");
-  ASSERT_EQ(messages.size(), 2 * 9);
-  for (int n = 0; n < 2 * 9; ++n) {
-    const int start = n / 2 * kRate / 4;
-    const int frames = n < 2 * 8 ? kRate / 4 : 100;
+  ASSERT_EQ(messages.size(), sources() * 9);
+  for (int n = 0; n < sources() * 9; ++n) {
+    const int start = n / sources() * kRate / 4;
+    const int frames = n < sources() * 8 ? kRate / 4 : 100;
     const auto time = [&](const char* name) {
       return field<guint64>(messages[n], name, G_TYPE_UINT64);
     };
-    EXPECT_EQ(field<int>(messages[n], "source", G_TYPE_INT), n % 2);
+    EXPECT_EQ(field<int>(messages[n], "source", G_TYPE_INT), n % sources());
     EXPECT_EQ(time("timestamp"), time_of(kRate + start));
     EXPECT_EQ(time("stream-time"), time_of(kRate + start));
     EXPECT_EQ(time("running-time"), time_of(start));
     EXPECT_EQ(time("duration"), time_of(frames));
-    const Signal output = rig[n % 2].floats();
+    const Signal output = rig[n % sources()].floats();
     EXPECT_NEAR(field<double>(messages[n], "rms", G_TYPE_DOUBLE),
                 20 * std::log10(rms(std::span(output).subspan(start, frames))), 0.01);
   }
 }
 
 TEST_P(Messages, AndMetadataSayWhoIsTalking) {
-  Channels voices = {synthetic_speech(kRate, 12, 1), synthetic_speech(kRate, 12, 2)};
-  silence(voices[1], kRate, 6, 12);
-  Rig rig(properties("post-messages=true"));
-  rig.run(record(close_layout(2), voices, kRate).mixture);
+  // The last talker stops halfway.
+  Channels voices(sources());
+  for (int k = 0; k < sources(); ++k) voices[k] = synthetic_speech(kRate, 12, k + 1);
+  silence(voices.back(), kRate, 6, 12);
+  const Scene talk =
+      record(GetParam().crowded() ? array_layout(sources(), 2) : close_layout(2), voices, kRate);
+  Rig rig(properties("post-messages=true"), sources());
+  rig.run(talk.mixture);
 
   // Seconds of activity out of the last five.
-  std::array<double, 2> by_message{};
-  std::array<double, 2> by_meta{};
+  std::vector<double> by_message(sources());
+  std::vector<double> by_meta(sources());
   for (const GstStructure* message : rig.log().named("bsssep-level")) {
     if (field<guint64>(message, "timestamp", G_TYPE_UINT64) < 7 * GST_SECOND) continue;
     by_message.at(field<int>(message, "source", G_TYPE_INT)) +=
         0.1 * field<gboolean>(message, "active", G_TYPE_BOOLEAN);
   }
-  for (int k = 0; k < 2; ++k) {
+  for (int k = 0; k < sources(); ++k) {
     for (const gst::Buffer& slice : rig[k].buffers) {
       if (slice->pts < 7 * GST_SECOND ||
           !gst_buffer_get_audio_level_meta(slice.get())->voice_activity)
@@ -287,41 +295,58 @@ TEST_P(Messages, AndMetadataSayWhoIsTalking) {
     }
     EXPECT_NEAR(by_meta[k], by_message[k], 0.5);
   }
-  EXPECT_GT(by_message[0], 3.5);
-  // Models leave more of the other talker behind than a linear filter does.
-  EXPECT_LT(by_message[1], GetParam().models ? 1.5 : 0.5);
+  const std::vector<int> pads = score(talk, rig.outputs(), {4, 6}).outputs;
+  EXPECT_GT(by_message[pads.front()], 3.5);
+  // NMF-EM alone leaves more of the others behind than a linear filter does.
+  EXPECT_LT(by_message[pads.back()], GetParam().needs_nmf() ? 1.5 : 0.5);
 }
 
 TEST_P(Messages, GiveAzimuthsWithPositionsAndDelaysWithout) {
-  const Channels mixture = synthetic_scene(array_layout(2, 4), kRate, 6).mixture;
-  Rig placed(
-      properties("post-messages=true mic-positions=<<0.045,0>,<0,0.045,0>,<-0.045,0>,<0,-0.045>>"));
+  // Two microphones could not tell front from back, so a crowd here is four talkers at three.
+  const int talkers = GetParam().crowded() ? 4 : 2;
+  const int microphones = GetParam().crowded() ? 3 : 4;
+  const std::string ring = GetParam().crowded() ? "<<0.045,0>,<-0.0225,0.039>,<-0.0225,-0.039>>"
+                                                : "<<0.045,0>,<0,0.045,0>,<-0.045,0>,<0,-0.045>>";
+  const std::string job = properties("post-messages=true sources=" + std::to_string(talkers));
+  const Channels mixture = synthetic_scene(array_layout(talkers, microphones), kRate, 6).mixture;
+  Rig placed(job + " mic-positions=" + ring);
   placed.run(mixture);
   const std::vector<const GstStructure*> messages = placed.log().named("bsssep-level");
-  ASSERT_EQ(messages.size(), 120);
-  const std::multiset azimuths = {field<double>(messages[118], "azimuth", G_TYPE_DOUBLE),
-                                  field<double>(messages[119], "azimuth", G_TYPE_DOUBLE)};
-  EXPECT_NEAR(*azimuths.begin(), seat_degrees(0, 2), 10);
-  EXPECT_NEAR(*azimuths.rbegin(), seat_degrees(1, 2), 10);
+  ASSERT_EQ(messages.size(), 60 * talkers);
+  std::multiset<double> azimuths;
+  for (const GstStructure* message : std::span(messages).last(talkers)) {
+    azimuths.insert(field<double>(message, "azimuth", G_TYPE_DOUBLE));
+  }
+  int seat = 0;
+  for (const double azimuth : azimuths) EXPECT_NEAR(azimuth, seat_degrees(seat++, talkers), 10);
 
-  Rig unplaced(properties("post-messages=true"));
+  Rig unplaced(job);
   unplaced.run(mixture);
-  const GstStructure* last = unplaced.log().named("bsssep-level").at(119);
+  const GstStructure* last = unplaced.log().named("bsssep-level").at(60 * talkers - 1);
   ASSERT_TRUE(gst_structure_has_field(last, "delays"));
-  EXPECT_EQ(gst_value_array_get_size(gst_structure_get_value(last, "delays")), 4);
+  EXPECT_EQ(gst_value_array_get_size(gst_structure_get_value(last, "delays")), microphones);
   EXPECT_FALSE(gst_structure_has_field(last, "azimuth"));
 }
 
-TEST_P(Messages, WarnOnceOfASourceWithNoPad) {
-  if (GetParam().models) GTEST_SKIP() << "With models, sources are not counted.";
+TEST_P(Messages, WarnOfAStatedSourceWithNoPadUnlessItHasAModel) {
+  Rig rig(properties(), sources() - 1);
+  rig.run(scene().mixture);
+  const std::string missing = "src_" + std::to_string(sources() - 1);
+  EXPECT_EQ(rig.log().all(GST_MESSAGE_WARNING).size(), GetParam().models ? 0 : 1);
+  EXPECT_TRUE(GetParam().models || mentions(rig.log().texts(GST_MESSAGE_WARNING), missing));
+}
+
+using Counting = Configured;
+FOR_CONFIGURATIONS_WHERE(Counting, std::not_fn(&Configuration::needs_nmf));
+
+TEST_P(Counting, WarnsOnceOfASourceWithNoPad) {
   Rig rig(properties("sources=0"), 1);
   rig.run(duet().mixture);
   EXPECT_EQ(rig.log().all(GST_MESSAGE_WARNING).size(), 1);
   EXPECT_TRUE(mentions(rig.log().texts(GST_MESSAGE_WARNING), "src_1"));
 }
 
-TEST_P(Messages, LetTheApplicationRequestThePadInTime) {
-  if (GetParam().models) GTEST_SKIP() << "With models, sources are not counted.";
+TEST_P(Counting, LetsTheApplicationRequestThePadInTime) {
   Rig rig(properties("sources=0"), 1);
   const auto request_pad = [](GstBus* /*bus*/, GstMessage* message, gpointer data) {
     if (gst_message_has_name(message, "bsssep-source-found")) {
@@ -338,8 +363,7 @@ TEST_P(Messages, LetTheApplicationRequestThePadInTime) {
   EXPECT_EQ(rig.log().texts(GST_MESSAGE_WARNING), "");
 }
 
-TEST_P(Messages, LeaveOutSparePadsWhichCarryFlaggedSilence) {
-  if (GetParam().models) GTEST_SKIP() << "With models, sources are not counted.";
+TEST_P(Counting, GivesSparePadsFlaggedSilenceAndNoMessages) {
   Rig rig(properties("sources=0 post-messages=true"), 3);
   rig.run(synthetic_scene(array_layout(1, 3), kRate, 4).mixture);
   EXPECT_EQ(rig[2].frames(), 4 * kRate);
