@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # Installs the committed tree in each of the given ways, and separates a file with the result.
-# usage: install_test.sh SCENE_TOOL prefix|package|static|lgpl|subproject...
+# usage: install_test.sh SCENE_TOOL prefix|package|static|lgpl|subproject|wraps...
 set -euo pipefail
 scene_tool=$(realpath "$1")
 shift
@@ -57,7 +57,8 @@ for way in "$@"; do
       ;;
     package)
       build_clone --prefix /usr --libdir "lib/$(dpkg-architecture -q DEB_HOST_MULTIARCH)"
-      clone/packaging/make_deb.sh clone/build
+      DEBFULLNAME='' DEBEMAIL='Install test <root@localhost>' clone/packaging/make_deb.sh clone/build
+      [[ $(dpkg-deb --field clone/build/*.deb Maintainer) == 'Install test <root@localhost>' ]]
       apt-get install --simulate --quiet=2 ./clone/build/*.deb >/dev/null
       dpkg-deb --extract clone/build/*.deb package
       check_installed package/usr "$work/package$(pkg-config --variable pluginsdir gstreamer-1.0)" GPL
@@ -80,6 +81,16 @@ for way in "$@"; do
       meson setup application/build application --optimization 1 -Ddebug=false -Ddefault_library=static
       ninja -C application/build -j "${JOBS:-$(nproc)}" application
       separates application/build/application "${pipeline[@]}"
+      ;;
+    wraps)
+      # Meson downloads the archives, unless the checkout has them already.
+      [[ ! -d $repository/subprojects/packagecache ]] || cp -r "$repository/subprojects/packagecache" clone/subprojects
+      meson setup clone/build-wraps clone --force-fallback-for=eigen3,libhwy --prefix "$work/wraps" --libdir lib \
+        --optimization 1 -Db_pch=true -Dtests=disabled -Dwerror=true >/dev/null
+      ninja -C clone/build-wraps -j "${JOBS:-$(nproc)}" >build.log || { cat build.log && false; }
+      meson install -C clone/build-wraps --quiet
+      check_installed wraps "$work/wraps/lib/gstreamer-1.0" GPL
+      if ldd wraps/bin/bsssep-split | grep hwy; then exit 1; fi
       ;;
     *) echo "no such way to install: $way" >&2 && exit 2 ;;
   esac
