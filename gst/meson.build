@@ -33,6 +33,7 @@ elements = static_library('bsssep-elements',
   cpp_args: plugin_args,
   dependencies: [bsssep_dep, gst_audio_dep],
   gnu_symbol_visibility: 'hidden',
+  override_options: as_one_file,
   pic: true)
 
 # Visibility flags alone would still export the standard library's templates.
@@ -64,6 +65,7 @@ split_command = executable('bsssep-split',
   'split/talk_log.cpp',
   cpp_args: plugin_args,
   link_with: elements,
+  override_options: as_one_file,
   dependencies: [bsssep_dep, gst_audio_dep],
   install: true)
 install_man('split/bsssep-split.1')

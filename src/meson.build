@@ -92,6 +92,7 @@ library_sources = files(
 
 bsssep_library = static_library('bsssep-core', library_sources,
   cpp_args: library_args,
+  cpp_pch: '../pch/library.h',
   dependencies: library_deps,
   gnu_symbol_visibility: 'inlineshidden',
   pic: true)

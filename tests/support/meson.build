@@ -7,6 +7,8 @@ test_support = static_library('test-support',
   'speech.cpp',
   'wav.cpp',
   include_directories: test_includes,
+  # Under a sanitizer, simulating rooms would take as long as separating them.
+  cpp_args: '-fno-sanitize=all',
   dependencies: fftw_dep)
 
 test_support_dep = declare_dependency(link_with: test_support, include_directories: test_includes)

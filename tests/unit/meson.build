@@ -4,7 +4,7 @@ unit_options = ['optimization=0']
 kernel_test = executable('kernel-test', 'filter_test.cpp', 'ica_test.cpp',
   override_options: unit_options,
   dependencies: [bsssep_dep, gtest_main_dep, test_support_dep])
-test('kernels', kernel_test, timeout: 300)
+test('kernels', kernel_test, suite: 'kernels', priority: -1, timeout: 300)
 
 separator_test = executable('separator-test', 'equipment_test.cpp', 'separation_test.cpp', 'tracking_test.cpp',
   override_options: unit_options,
