@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "complete_settings.h"
-#include "nmf/windowed_stream.h"
 
 namespace bsssep::gst {
 namespace {
@@ -58,11 +57,7 @@ void Separation::push(Event event) {
 }
 
 GstClockTime Separation::least_latency() const {
-  // A refinement leaves the linear stream as much again.
-  const int shares = needs_nmf(complete_settings(settings_))      ? 1
-                     : settings_.refinement == Refinement::kNmfEm ? 2
-                                                                  : 0;
-  return std::llround(shares * WindowedStream::kLeastLatencySeconds * GST_SECOND);
+  return std::llround(least_nmf_seconds(complete_settings(settings_)) * GST_SECOND);
 }
 
 GstFlowReturn Separation::set_latency(std::int64_t frames) {

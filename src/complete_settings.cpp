@@ -69,8 +69,7 @@ void check_nmf(const Settings& settings) {
           " needs NMF-EM, but refine is none. Set refine=auto.");
   require(!needed || settings.microphones.size() <= kMaxSpatialChannels, job, " takes at most ",
           kMaxSpatialChannels, " microphones. List those to use in microphones.");
-  // A refinement leaves the linear stream as much again.
-  const double least = WindowedStream::kLeastLatencySeconds * (needed ? 1 : 2);
+  const double least = least_nmf_seconds(settings);
   require(settings.latency >= std::floor(least * settings.rate), job, " needs a latency of ", least,
           " s, and it is ", 1000.0 * static_cast<double>(settings.latency) / settings.rate,
           " ms. Set latency=", std::llround(least * 1e9), " or more.");
@@ -142,6 +141,12 @@ int microphone_of(const Settings& settings, int channel) {
 
 bool needs_nmf(const Settings& settings) {
   return count_models(settings) > 0 || settings.sources > std::ssize(settings.microphones);
+}
+
+double least_nmf_seconds(const Settings& settings) {
+  // A refinement leaves the linear stream as much again.
+  const int shares = needs_nmf(settings) ? 1 : settings.refinement == Refinement::kNmfEm ? 2 : 0;
+  return shares * WindowedStream::kLeastLatencySeconds;
 }
 
 bool refines_bins(const Settings& settings) {

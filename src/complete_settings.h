@@ -18,6 +18,8 @@ int image_count(const Settings& settings);
 int microphone_of(const Settings& settings, int channel);
 // Whether no linear filter can do the job: there are models, or more sources than microphones.
 bool needs_nmf(const Settings& settings);
+// The latency that the NMF-EM asked for needs; 0 if it may be left out.
+double least_nmf_seconds(const Settings& settings);
 // Whether ICA's own result is improved upon; the paper's methods are left as they are.
 bool refines_bins(const Settings& settings);
 // The longest STFT frame that may be used.

@@ -2,13 +2,13 @@
 #include "estimation/analysis.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "complete_settings.h"
 #include "estimation/counting.h"
 #include "estimation/frame_choice.h"
+#include "estimation/misfit.h"
 #include "estimation/outbursts.h"
-#include "estimation/spectrum.h"
-#include "scaling/minimal_distortion.h"
 
 namespace bsssep {
 namespace {
@@ -28,9 +28,6 @@ int frame_size_for(AudioView audio, const Settings& settings, const Expectation&
   return std::min(std::max(fast_fft_size(least), chosen), frame_size_limit(settings));
 }
 
-// Surveyed bins about 4 Hz apart or more.
-int survey_step(double bin_hz) { return bin_hz < 2.5 ? 4 : bin_hz < 5 ? 2 : 1; }
-
 Survey survey_sources(const SparseBins& bins, double seconds, const Settings& settings,
                       const Expectation& expected, const Workers& workers) {
   const Method method{settings.ica, settings.alignment, settings.iterations};
@@ -43,40 +40,52 @@ Survey survey_sources(const SparseBins& bins, double seconds, const Settings& se
                             : make_survey(bins, survey.demixing.sources(), method, workers);
 }
 
-void leave_out(const std::vector<int>& microphones, Spectrogram& mixture) {
-  for (const int m : microphones) {
-    for (int bin = 0; bin < mixture.bins(); bin += kBlockBins) {
-      for (int t = 0; t < mixture.rows(); ++t)
-        std::fill_n(mixture.at(bin, t, m), Spectrogram::kStep, 0.F);
-    }
-  }
+// A head that moves by a few centimetres leaves a leak of 0.002 to 0.03 in these bins. Still ones
+// leave none.
+bool anyone_sways(const SparseBins& bins, const Demixing& demixing, double seconds) {
+  constexpr double kLeastSeconds = 8;  // In less, the echo and unsettled drift leak as much.
+  constexpr double kLowestHz = 1400;
+  constexpr double kHighestHz = 3000;
+  constexpr float kLeakOfSway = 0.001F;
+  const auto block_at = [&](double hz) {
+    return round_up(static_cast<int>(hz / bins.bin_hz), kBlockBins);
+  };
+  return demixing.sources() > 1 && seconds >= kLeastSeconds &&
+         measure_leak(bins.mixture, demixing, {block_at(kLowestHz), block_at(kHighestHz)}) >
+             kLeakOfSway;
 }
 
 std::optional<Analysis> analyse_frames(AudioView audio, int frame_size,
                                        const std::vector<int>& delays, const Settings& settings,
                                        const Expectation& expected, const Workers& workers) {
-  Stft stft(frame_size);
-  std::vector<std::int64_t> starts;
-  for (std::int64_t centre = 0; centre <= audio.samples; centre += stft.hop())
-    starts.push_back(centre - frame_size / 2);
-  if (std::ssize(starts) < kFewestFrames) return std::nullopt;
-  const double bin_hz = static_cast<double>(settings.rate) / frame_size;
-  const int step = refines_bins(settings) ? survey_step(bin_hz) : 1;
-  const Spectrum spectrum(stft, settings.rate, step);
-  Spectrogram mixture = spectrum.observe(audio, starts, delays, workers);
-  leave_out(expected.unplugged, mixture);
-  if (refines_bins(settings)) temper_outbursts(bin_hz, settings.sources > 0, mixture);
-  SparseBins bins(mixture, step, bin_hz);
+  if (audio.samples / (frame_size / Stft::kOverlap) + 1 < kFewestFrames) return std::nullopt;
+  // A length that the user chose may not divide evenly.
+  const int step =
+      refines_bins(settings) ? std::gcd(survey_step(frame_size, settings.rate), frame_size / 2) : 1;
+  Spectrum spectrum(Stft(frame_size, step), settings.rate, step);
+  SparseBins bins{spectrum.bin_hz(),
+                  observe(spectrum, audio, delays, expected.unplugged, settings, workers)};
   Survey survey = survey_sources(bins, seconds_of(audio, settings), settings, expected, workers);
-  return Analysis{std::move(stft), delays, std::move(mixture), std::move(bins), std::move(survey)};
-}
-
-// The least power of a source, leaving out the frames at the ends, which are partly empty.
-float floor_of(const Eigen::ArrayXf& envelope) {
-  return envelope.segment(2, envelope.size() - 4).minCoeff();
+  const bool sways = anyone_sways(bins, survey.demixing, seconds_of(audio, settings));
+  return Analysis{std::move(spectrum), delays, expected.unplugged, std::move(bins),
+                  std::move(survey),   sways};
 }
 
 }  // namespace
+
+Spectrogram observe(const Spectrum& spectrum, AudioView audio, std::span<const int> delays,
+                    std::span<const int> unplugged, const Settings& settings,
+                    const Workers& workers) {
+  Spectrogram mixture = spectrum.observe(audio, delays, workers);
+  for (const int m : unplugged) {
+    for (int bin = 0; bin < mixture.bins(); bin += kBlockBins) {
+      for (int t = 0; t < mixture.rows(); ++t)
+        std::fill_n(mixture.at(bin, t, m), Spectrogram::kStep, 0.F);
+    }
+  }
+  if (refines_bins(settings)) temper_outbursts(spectrum.bin_hz(), settings.sources > 0, mixture);
+  return mixture;
+}
 
 std::optional<Analysis> analyse(AudioView audio, std::vector<int> delays, const Settings& settings,
                                 Expectation& expected, const Workers& workers) {
@@ -100,19 +109,6 @@ std::optional<Analysis> analyse(AudioView audio, std::vector<int> delays, const 
   return analyse_frames(audio, better_size, delays, settings, found, workers);
 }
 
-Demixing complete_analysis(const Analysis& analysis, const Settings& settings,
-                           const Workers& workers) {
-  constexpr float kSteadyFloor = 0.3F;  // of its mean: such a source is itself steady, and is kept
-  if (!refines_bins(settings)) return analysis.survey.demixing;
-  Demixing demixing = complete_survey(analysis.survey, analysis.bins, analysis.mixture,
-                                      settings.iterations, workers);
-  for (int k = 0; k < analysis.sources(); ++k) {
-    const Eigen::ArrayXf envelope = analysis.survey.powers.envelopes().col(k);
-    if (floor_of(envelope) < kSteadyFloor * envelope.mean()) drop_steady_part(k, demixing);
-  }
-  return Spectrum(analysis.stft, settings.rate, analysis.bins.step).spread(std::move(demixing));
-}
-
 Eigen::ArrayXX<bool> find_heard(const Analysis& analysis) {
   constexpr float kBelowUsual = 0.05F;
   constexpr float kLeak = 0.02F;  // of all the sources
@@ -126,7 +122,8 @@ Eigen::ArrayXX<bool> find_heard(const Analysis& analysis) {
   for (int k = 0; k < envelopes.cols(); ++k) {
     const Eigen::ArrayXf power = envelopes.col(k);
     const float usual = (power * (power / (power.sum() + 1e-30F))).sum();  // while it sounds
-    const float least = std::max(kBelowUsual * usual, kAboveFloor * floor_of(power));
+    const float least =
+        std::max(kBelowUsual * usual, kAboveFloor * analysis.survey.powers.floor(k));
     for (Eigen::Index t = 0; t < frames; ++t) {
       if (power[t] <= std::max(least, kLeak * totals[t])) continue;
       const Eigen::Index first = std::max<Eigen::Index>(t - kReach, 0);

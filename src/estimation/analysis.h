@@ -6,28 +6,32 @@
 #include <vector>
 
 #include "estimation/frame_choice.h"
+#include "estimation/spectrum.h"
 #include "estimation/survey.h"
 #include "settings.h"
-#include "stft/stft.h"
 
 namespace bsssep {
 
 // A stretch of audio, transformed and surveyed.
 struct Analysis {
   [[nodiscard]] int sources() const { return survey.demixing.sources(); }
+  // Frame t is centred on sample t * hop().
+  [[nodiscard]] int hop() const { return spectrum.stft().hop(); }
 
-  Stft stft;
-  std::vector<int> delays;  // that bring the channels into step; empty if they are
-  Spectrogram mixture;      // of a Spectrum; frame t is centred on sample t * hop
+  Spectrum spectrum;
+  std::vector<int> delays;     // that bring the channels into step; empty if they are
+  std::vector<int> unplugged;  // as expected
   SparseBins bins;
   Survey survey;
+  bool sways = false;  // some talker does
 };
 
 // What is known beforehand.
 struct Expectation {
   int sources = 0;             // 0 if unknown
   std::vector<int> unplugged;  // microphones that are dead for part of the audio, and are left out
-  bool newcomer = false;       // there has been sound from somewhere new since
+
+  bool newcomer = false;              // there has been sound from somewhere new since
   float roughness = kUsualRoughness;  // see measure_roughness(); kept up to date by analyse()
 };
 
@@ -36,9 +40,10 @@ struct Expectation {
 std::optional<Analysis> analyse(AudioView audio, std::vector<int> delays, const Settings& settings,
                                 Expectation& expected, const Workers& workers);
 
-// The demixing of all the bins, for the delayed channels.
-Demixing complete_analysis(const Analysis& analysis, const Settings& settings,
-                           const Workers& workers);
+// The frames of `audio` to learn from: without the `unplugged` microphones, and without bangs.
+Spectrogram observe(const Spectrum& spectrum, AudioView audio, std::span<const int> delays,
+                    std::span<const int> unplugged, const Settings& settings,
+                    const Workers& workers);
 
 // Frames x sources: whether the source is heard in or near that frame.
 Eigen::ArrayXX<bool> find_heard(const Analysis& analysis);

@@ -38,6 +38,16 @@ BandPowers::BandPowers(const RealBins& powers, double bin_hz) {
   }
 }
 
+Eigen::ArrayXXf BandPowers::activities() const {
+  Eigen::ArrayXXf activities(envelopes_.rows(), sources());
+  constexpr float kLeast = 0.01F;
+  const Eigen::Index first = means_.rows() / 20;
+  const Eigen::Index count = std::max<Eigen::Index>(means_.rows() * 3 / 10, 1);
+  for (int k = 0; k < sources(); ++k)
+    activities.col(k) = powers_[k].middleCols(first, count).rowwise().mean() + kLeast;
+  return activities;
+}
+
 float BandPowers::distinctness(int k) const {
   // An output's echo follows it in proportion, up to a hop earlier or later. Anything that stays
   // below kLeakage of another output may be that output's leak.

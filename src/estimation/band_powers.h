@@ -19,6 +19,13 @@ class BandPowers {
   // Frames x sources, summed over the bands.
   [[nodiscard]] const Eigen::ArrayXXf& envelopes() const { return envelopes_; }
 
+  // The least of an envelope, leaving out the frames at the ends, which are partly empty.
+  [[nodiscard]] float floor(int k) const {
+    return envelopes_.col(k).segment(2, envelopes_.rows() - 4).minCoeff();
+  }
+  // Frames x sources, with a mean of about one: the power from 200 to 750 Hz, which separates best.
+  [[nodiscard]] Eigen::ArrayXXf activities() const;
+
   // From 0 to 1, how much of its power output k has at times and pitches where the others cannot
   // account for it. Their echo has none, and nor has steady noise.
   [[nodiscard]] float distinctness(int k) const;

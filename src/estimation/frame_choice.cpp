@@ -16,15 +16,26 @@ int longest_frame_size(int rate, std::int64_t latency) {
 
 int choose_frame_size(int rate, double seconds, int sources, int microphones, float roughness) {
   constexpr double kShortestSeconds = 0.03;
-  constexpr double kAmpleSeconds = 1.8;
   // Frame lengths that the audio should span: sources and spare microphones add unknowns.
   const double lengths = 7 + 3 * sources + std::clamp(microphones - sources, 0, 2) * 2;
   const double dryness = std::clamp(std::pow(kUsualRoughness / (roughness + 1e-6), 0.25), 0.9, 2.0);
   const double frame_seconds = std::max(seconds / (lengths * dryness), kShortestSeconds);
-  // Beyond a second, frames span the pauses that tell more than two talkers apart.
-  const bool longest = sources <= 2 && frame_seconds >= kAmpleSeconds;
-  const double allowed = longest ? 4.0 / 3 : std::min(frame_seconds, 1.0);
-  return fast_fft_size(static_cast<int>(allowed * rate));
+  // Beyond a second, frames span the pauses that tell talkers apart.
+  return fast_fft_size(static_cast<int>(std::min(frame_seconds, 1.0) * rate));
+}
+
+int lengthen_frames(int surveyed, int rate, double seconds, int sources) {
+  const int lengths = 12 + 2 * sources;  // of the surveyed frames, that the audio has to span
+  return lengths * surveyed < seconds * rate ? fast_fft_size(surveyed + 1) : surveyed;
+}
+
+int survey_step(int frame_size, int rate) {
+  const double bin_hz = static_cast<double>(rate) / frame_size;
+  return bin_hz < 2.5 ? 4 : bin_hz < 5 ? 2 : 1;
+}
+
+int thinning(int frame_size, int rate) {
+  return survey_step(frame_size, rate) * (frame_size > rate * 9 / 8 ? 2 : 1);
 }
 
 float measure_roughness(const Demixing& demixing, double bin_hz) {

@@ -16,6 +16,15 @@ int longest_frame_size(int rate, std::int64_t latency);
 // the audio at hand, and `roughness` is from measure_roughness().
 int choose_frame_size(int rate, double seconds, int sources, int microphones, float roughness);
 
+// The frames to finish with, after a survey on frames of `surveyed` samples. Once the bins are
+// aligned, fewer frames will do.
+int lengthen_frames(int surveyed, int rate, double seconds, int sources);
+
+// Every so manyth bin of such frames is surveyed: about 4 Hz apart or more.
+int survey_step(int frame_size, int rate);
+// Every so manyth above 8 kHz is estimated.
+int thinning(int frame_size, int rate);
+
 // How fast the sources' steering changes with frequency, which only echo brings about: about 0.005
 // in the open air, and 0.1 to 0.5 in rooms. The bins of the aligned `demixing` are `bin_hz` apart.
 float measure_roughness(const Demixing& demixing, double bin_hz);

@@ -62,11 +62,11 @@ void mean_unexplained(const Spectrogram& mixture, const Demixing& demixing, BinR
 
 // Adds one vector of bins to the leak's sum and to its weight. Products of frames that hardly
 // overlap keep what lasts, and chance averages out over the bins.
-HWY_INLINE void add_leak(const Outputs& y, int sources, Real& sum, Real& weight) {
+HWY_INLINE void add_leak(const Outputs& y, int frames, int sources, Real& sum, Real& weight) {
   constexpr int kGap = 3;
   constexpr float kQuiet = 0.1F;  // of an output's mean power: such moments count for less
-  for (int t = kGap; t < Misfit::kFrames; ++t) {
-    for (int u = 0; u + kGap <= t; ++u) {
+  for (int t = kGap; t < frames; ++t) {
+    for (int u = std::max(t - kGap - 1, 0); u + kGap <= t; ++u) {
       const Real scale = reciprocal((y.power(t) + all(kQuiet)) * (y.power(u) + all(kQuiet)));
       weight += y.power(t) * y.power(u) * scale;
       for (int i = 0; i < sources; ++i) {
@@ -75,6 +75,16 @@ HWY_INLINE void add_leak(const Outputs& y, int sources, Real& sum, Real& weight)
       }
     }
   }
+}
+
+float mean_leak(const Spectrogram& mixture, const Demixing& demixing, BinRange bins) {
+  Outputs y(mixture, demixing);
+  Real leak = all(0);
+  Real weight = all(kTiny);
+  y.for_each_vector(bins, [&](int /*bin*/) HWY_ATTR {
+    add_leak(y, mixture.rows(), demixing.sources(), leak, weight);
+  });
+  return sum_of_lanes(leak) / sum_of_lanes(weight);
 }
 
 void compare(const Spectrogram& mixture, const Demixing& demixing, const float* usual,
@@ -90,7 +100,7 @@ void compare(const Spectrogram& mixture, const Demixing& demixing, const float* 
   Real leak = all(0);
   Real weight = all(0);
   y.for_each_vector(bins, [&](int bin) HWY_ATTR {
-    add_leak(y, sources, leak, weight);
+    add_leak(y, Misfit::kFrames, sources, leak, weight);
     // The sources' own echo goes unexplained in proportion to their level around the frame.
     const Real loudest = hn::Max(hn::Max(y.power(kLast - 2), y.power(kLast - 1)), y.power(kLast));
     const Real expected = load(usual + bin) * hn::Max(loudest * all(1.F / sources), all(0.5F));
@@ -109,7 +119,12 @@ HWY_AFTER_NAMESPACE();
 namespace bsssep {
 
 HWY_EXPORT(mean_unexplained);
+HWY_EXPORT(mean_leak);
 HWY_EXPORT(compare);
+
+float measure_leak(const Spectrogram& mixture, const Demixing& demixing, BinRange bins) {
+  return HWY_DYNAMIC_DISPATCH(mean_leak)(mixture, demixing, bins);
+}
 
 Floats unexplained_power(const Spectrogram& mixture, const Demixing& demixing, BinRange bins) {
   Floats means(bins.end, 0.F);

@@ -28,6 +28,9 @@ struct Misfit {
   std::array<float, kMaxSources> powers{};
 };
 
+// Misfit::leak over any number of frames.
+float measure_leak(const Spectrogram& mixture, const Demixing& demixing, BinRange bins);
+
 // Per bin, the mean power of the mixture that the sources do not account for.
 Floats unexplained_power(const Spectrogram& mixture, const Demixing& demixing, BinRange bins);
 

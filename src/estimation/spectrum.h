@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "ica/ica.h"
 #include "stft/stft.h"
@@ -12,17 +13,28 @@ namespace bsssep {
 // little to hear and the least movement undoes fine detail. That halves time and memory at 48 kHz.
 class Spectrum {
  public:
-  // Every `step`th is kept, or half as many of the longest frames. 1 keeps all.
+  // Above 8 kHz every `step`th is kept. 1 keeps all.
   Spectrum(const Stft& stft, int rate, int step);
 
-  // Stft::observe() of those bins.
-  [[nodiscard]] Spectrogram observe(AudioView audio, std::span<const std::int64_t> starts,
-                                    std::span<const int> delays, const Workers& workers) const;
+  [[nodiscard]] const Stft& stft() const { return stft_; }
+  // Between the bins up to 8 kHz.
+  [[nodiscard]] double bin_hz() const { return bin_hz_; }
+
+  // Stft::observe() of those bins, with frame t centred on sample t * hop.
+  [[nodiscard]] Spectrogram observe(AudioView audio, std::span<const int> delays,
+                                    const Workers& workers) const;
+  // For each of its bins, the nearest of `other`'s.
+  [[nodiscard]] std::vector<int> nearest_in(const Spectrum& other) const;
   // Gives each bin that was left out the matrices of the nearest that was not.
   [[nodiscard]] Demixing spread(Demixing demixing) const;
 
  private:
-  const Stft& stft_;
+  [[nodiscard]] int bins() const { return full_ + thinned_; }
+  // The one that is kept nearest to a bin of the STFT.
+  [[nodiscard]] int nearest(int bin) const;
+
+  Stft stft_;
+  double bin_hz_;
   int step_;
   int full_;     // bins before the first that is left out
   int thinned_;  // bins kept after those

@@ -8,10 +8,6 @@
 namespace bsssep {
 namespace {
 
-// One more than the sources keeps a quiet talker, who may be weaker than a loud one's echo. Any
-// more fit chance as much as they cancel.
-int components_for(int sources, int microphones) { return std::min(sources + 1, microphones); }
-
 IcaOptions survey_options(int sources, int microphones, const Method& method) {
   constexpr int kMostAuxiliaryPasses = 30;
   constexpr int kMostGradientPasses = 1000;
@@ -28,16 +24,10 @@ IcaOptions survey_options(int sources, int microphones, const Method& method) {
 
 }  // namespace
 
-SparseBins::SparseBins(int step, double bin_hz, Spectrogram mixture)
-    : step(step), bin_hz(bin_hz), mixture(std::move(mixture)) {}
-
-SparseBins::SparseBins(const Spectrogram& all, int step, double all_bin_hz)
-    : SparseBins(step, step * all_bin_hz, select_bins(all, step / 2, step, all.bins() / step)) {}
-
 SparseBins SparseBins::below(double hz) const {
   const int count =
       std::min(mixture.bins(), round_up(static_cast<int>(hz / bin_hz) + 1, kBlockBins));
-  return {step, bin_hz, select_bins(mixture, 0, 1, count)};
+  return {bin_hz, select_bins(mixture, 0, 1, count)};
 }
 
 Survey make_survey(const SparseBins& bins, int sources, const Method& method,
@@ -55,17 +45,6 @@ Survey make_survey(const SparseBins& bins, int sources, const Method& method,
     reorder_columns(orders, powers);
   }
   return {std::move(demixing), BandPowers(powers, bins.bin_hz)};
-}
-
-Demixing complete_survey(const Survey& survey, const SparseBins& bins, const Spectrogram& mixture,
-                         int iterations, const Workers& workers) {
-  const int sources = survey.demixing.sources();
-  constexpr int kMostPasses = 6;
-  const IcaOptions options{.sources = sources,
-                           .components = components_for(sources, mixture.columns()),
-                           .passes = iterations > 0 ? iterations : kMostPasses,
-                           .tolerance = iterations > 0 ? 0 : 5e-3F};
-  return refine_bins(mixture, survey.demixing.unmixing, bins.step, options, workers);
 }
 
 }  // namespace bsssep

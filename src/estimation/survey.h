@@ -9,19 +9,14 @@
 
 namespace bsssep {
 
-// Every `step`th bin of a spectrogram. Neighbours in long frames differ little, so ICA from
+// Every few bins of a spectrogram. Neighbours in long frames differ little, so ICA from
 // scratch, alignment and counting, which take many passes, need only these.
 struct SparseBins {
-  SparseBins(const Spectrogram& all, int step, double all_bin_hz);
   // Those up to `hz`.
   [[nodiscard]] SparseBins below(double hz) const;
 
-  int step;
   double bin_hz;
   Spectrogram mixture;
-
- private:
-  SparseBins(int step, double bin_hz, Spectrogram mixture);
 };
 
 // How a Survey is made: the settings of the same names.
@@ -41,8 +36,10 @@ struct Survey {
 Survey make_survey(const SparseBins& bins, int sources, const Method& method,
                    const Workers& workers);
 
-// Carries a survey of `bins` over to all the bins of `mixture`, and improves it.
-Demixing complete_survey(const Survey& survey, const SparseBins& bins, const Spectrogram& mixture,
-                         int iterations, const Workers& workers);
+// The principal components to work in. One more than the sources keeps a quiet talker, who may be
+// weaker than a loud one's echo. Any more fit chance as much as they cancel.
+inline int components_for(int sources, int microphones) {
+  return std::min(sources + 1, microphones);
+}
 
 }  // namespace bsssep

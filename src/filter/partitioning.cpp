@@ -12,7 +12,7 @@ Partitioning::Partitioning(int rate, std::int64_t latency, int frame_size) {
   const int efficient = static_cast<int>(std::bit_ceil(rate / 32U));
   constexpr int kLongestBlocks = 8;  // in those; beyond, the FFT outgrows the cache
   const auto allowed =
-      static_cast<unsigned>(std::min<std::int64_t>(latency / 3, kLongestBlocks * efficient));
+      static_cast<unsigned>(std::min<std::int64_t>(latency / 6, kLongestBlocks * efficient));
   int block = static_cast<int>(std::bit_floor(allowed));
   lookahead =
       static_cast<int>(std::min<std::int64_t>(latency - block + 1, useful_lookahead(frame_size)));

@@ -43,13 +43,14 @@ class Solver {
     set_identity(group.w);
   }
 
-  // Starts from every `step`th bin's unmixing matrix instead.
-  void start(int bin, const ComplexBins& unmixing, int step, Group& group) {
+  // Starts from the given unmixing matrices instead.
+  void start(int bin, const Start& given, Group& group) {
     start(bin, group);
     auto* to = reinterpret_cast<float*>(rows_[0]);
     const int parts = 2 * rows_.rows() * rows_.columns();
     for (int lane = 0; lane < kLanes; ++lane) {
-      const float* from = unmixing.at(std::min((bin + lane) / step, unmixing.bins() - 1));
+      const float* from =
+          given.unmixing.at(given.bins[std::min<std::size_t>(bin + lane, given.bins.size() - 1)]);
       for (int part = 0; part < parts; ++part) to[part * kLanes + lane] = from[part * kBlockBins];
     }
     multiply(rows_, group.whitened.colouring, group.w);
@@ -60,7 +61,8 @@ class Solver {
   RealMatrix& weights() { return weights_; }
 
   // Returns how much the outputs changed: the power of the difference, of unit-power outputs.
-  float update(Group& group) {
+  // A second sweep over the sources costs far less than new covariances, and gains as much.
+  float update(Group& group, int sweeps = 2) {
     weighted_covariances(group.whitened.frames, weights_, covariances_.data());
     for (int k = 0; k < options_.sources; ++k) {
       Real even = all(0);
@@ -76,7 +78,7 @@ class Solver {
     }
     before_ = group.w;
     if (options_.rule == IcaRule::kAuxiliary) {
-      projection_.update(covariances_, group.w);
+      projection_.update(covariances_, group.w, sweeps);
     } else {
       gradient_.update(covariances_, group.w);
     }
@@ -184,9 +186,11 @@ class TilePowers {
   // 1 / variance, for a Gaussian source whose variance is its mean power over the bins nearby. Bins
   // side by side say the same, so every other one will do. The weighted mean power is that of the
   // source's pauses, and goes to `steady_shares`.
-  void weigh(int offset, int frames, RealMatrix& weights, float* steady_shares) {
-    constexpr int kReach = 8;
-    const Real floor = all(1e-3F * (kReach + 1));  // 30 dB below the mean
+  // With `activities` (see Start), the variance is its geometric mean with them.
+  void weigh(int offset, int frames, std::span<const float> activities, RealMatrix& weights,
+             float* steady_shares) {
+    constexpr int kReach = 12;
+    const Real floor = all(1e-4F * (kReach + 1));  // 40 dB below the mean
     for (int k = 0; k < weights.columns(); ++k) {
       const float* powers = at(k, offset);
       Real weighted_power = all(0);
@@ -194,7 +198,10 @@ class TilePowers {
       for (int t = 0; t < frames; ++t, powers += kStride) {
         Real sum = load(powers) + floor;
         for (int d = 2; d <= kReach; d += 2) sum += load(powers - d) + load(powers + d);
-        const Real weight = hn::ApproximateReciprocal(sum);
+        const Real weight =
+            activities.empty()
+                ? hn::ApproximateReciprocal(sum)
+                : hn::ApproximateReciprocalSqrt(sum * all(activities[k * frames + t]));
         weights[t][k] = weight;
         weighted_power = hn::MulAdd(weight, load(powers), weighted_power);
         total += weight;
@@ -213,9 +220,8 @@ class TilePowers {
   Floats powers_;
 };
 
-void refine_tiles(const Spectrogram& mixture, const ComplexBins& start, int step,
-                  const IcaOptions& options, Tasks& tiles, const Workers& workers,
-                  Demixing& result) {
+void refine_tiles(const Spectrogram& mixture, const Start& start, const IcaOptions& options,
+                  Tasks& tiles, const Workers& workers, Demixing& result) {
   Solver solver(mixture, options, result);
   std::vector<Group> groups(kTileBins / kLanes, Group(mixture, options));
   TilePowers powers(options.sources, solver.weights().rows());
@@ -225,14 +231,22 @@ void refine_tiles(const Spectrogram& mixture, const ComplexBins& start, int step
     // The last tile is short: what lies beyond it must not depend on this thread's earlier tiles.
     if (count < std::ssize(groups)) powers = TilePowers(options.sources, solver.weights().rows());
     for (int g = 0; g < count; ++g) {
-      solver.start(first + g * kLanes, start, step, groups[g]);
+      solver.start(first + g * kLanes, start, groups[g]);
+      if (!start.activities.empty() && first >= start.restart_bin) {
+        constexpr int kSweeps = 6;
+        for (int k = 0; k < options.sources; ++k) {
+          for (int t = 0; t < mixture.rows(); ++t)
+            solver.weights()[t][k] = all(1 / start.activities[k * mixture.rows() + t]);
+        }
+        solver.update(groups[g], kSweeps);
+      }
       powers.measure(groups[g], g * kLanes);
     }
     for (int pass = 0; pass < options.passes; ++pass) {
       workers.check_cancelled();
       float change = 0;
       for (int g = 0; g < count; ++g) {
-        powers.weigh(g * kLanes, mixture.rows(), solver.weights(),
+        powers.weigh(g * kLanes, mixture.rows(), start.activities, solver.weights(),
                      result.steady_share.at(first + g * kLanes));
         change += solver.update(groups[g]);
         if (pass + 1 < options.passes) powers.measure(groups[g], g * kLanes);
@@ -277,12 +291,12 @@ Demixing separate_bins(const Spectrogram& mixture, const IcaOptions& options,
   return result;
 }
 
-Demixing refine_bins(const Spectrogram& mixture, const ComplexBins& start, int step,
-                     const IcaOptions& options, const Workers& workers) {
+Demixing refine_bins(const Spectrogram& mixture, const Start& start, const IcaOptions& options,
+                     const Workers& workers) {
   Demixing result = allocate_demixing(mixture, options.sources);
   result.steady_share = RealBins(mixture.bins(), 1, options.sources);
   workers.share(HWY_DYNAMIC_DISPATCH(tile_count)(mixture), [&](Tasks& tiles) {
-    HWY_DYNAMIC_DISPATCH(refine_tiles)(mixture, start, step, options, tiles, workers, result);
+    HWY_DYNAMIC_DISPATCH(refine_tiles)(mixture, start, options, tiles, workers, result);
   });
   return result;
 }

@@ -54,15 +54,14 @@ class IterativeProjection {
         unit_(1, sources) {}
 
   // Overwrites `covariances`. Rows of `w` get unit length.
-  void update(std::vector<Matrix>& covariances, Matrix& w) {
-    constexpr int kSweeps = 2;  // a second costs far less than new covariances, and gains as much
+  void update(std::vector<Matrix>& covariances, Matrix& w, int sweeps) {
     const int sources = w.rows();
     const int size = w.columns();
     for (Matrix& covariance : covariances) cholesky(covariance);
     for (int i = 0; i < sources; ++i) {
       for (int j = 0; j <= i; ++j) gram_[i][j] = dot_conj(w[i], w[j], size);
     }
-    for (int sweep = 0; sweep < kSweeps; ++sweep) {
+    for (int sweep = 0; sweep < sweeps; ++sweep) {
       for (int k = 0; k < sources; ++k) {
         for (int i = 0; i < sources; ++i) {
           for (int j = 0; j <= i; ++j) factor_[i][j] = gram_[i][j];

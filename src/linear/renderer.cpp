@@ -5,6 +5,7 @@
 
 #include "complete_settings.h"
 #include "core/eigen_maps.h"
+#include "filter/extrapolation.h"
 
 namespace bsssep {
 namespace {
@@ -22,7 +23,8 @@ void fill(const Eigen::ArrayXf& values, AudioSpan audio) {
 
 Renderer::Renderer(const Settings& settings, const Partitioning& partitioning,
                    std::int64_t position, std::unique_ptr<Rendition> rendition)
-    : block_(partitioning.block()),
+    : rate_(settings.rate),
+      block_(partitioning.block()),
       lookahead_(partitioning.lookahead),
       convolver_(partitioning, static_cast<int>(settings.microphones.size()),
                  output_count(settings) * image_count(settings)),
@@ -95,8 +97,9 @@ void Renderer::render(std::int64_t position, OutputQueue& output) {
 }
 
 void Renderer::end_input() {
-  const Eigen::ArrayXf offsets = means(input_.view().slice(input_.samples() - history_, history_));
-  fill(offsets, input_.extend(lookahead_ + block_));
+  const std::int64_t known = input_.samples();
+  input_.extend(lookahead_ + block_);
+  extrapolate(input_.span(), known, rate_);
 }
 
 void Renderer::restart() {

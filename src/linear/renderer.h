@@ -30,7 +30,7 @@ class Renderer {
   std::unique_ptr<Rendition> change_to(std::unique_ptr<Rendition> rendition);
   // Renders up to `position` and less than a block more, as far as the input allows.
   void render(std::int64_t position, OutputQueue& output);
-  // Lets render() go up to received(), as if nothing but its DC offset followed. restart() must
+  // Lets render() go up to received(), on a guess at what follows. restart() must
   // come before push().
   void end_input();
   // Drops what is held, and begins a new stretch of audio.
@@ -40,6 +40,7 @@ class Renderer {
   void update_rendition();
   void lead_in();
 
+  int rate_;
   int block_;
   int lookahead_;
   Convolver convolver_;

@@ -47,8 +47,9 @@ Plan plan_mono(const Estimate& estimate, const Settings& settings) {
     const Talker& talker = estimate.talkers[k];
     const int microphone = heard_at(settings, talker.microphone);
     const bool alone = count == 1 || (talker.alone && microphone == talker.microphone);
-    plan.add(talker.output, {alone ? ImageRequest::kAllSources : k, microphone, alone ? 1.F : 0.F},
-             1);
+    // What no source accounts for is in part their late echo, and in part noise.
+    plan.add(talker.output,
+             {alone ? ImageRequest::kAllSources : k, microphone, alone ? 1 : 0.5F / count}, 1);
   }
   // Someone who is expected is heard from their first word, on the output that they will get.
   for (int output = 0; output < settings.sources; ++output) {
@@ -90,7 +91,7 @@ int lookahead_for(const Estimate& estimate, int rate, const Partitioning& partit
   const bool spare = demixing.microphones() > demixing.sources();
   const int allowed =
       std::max(partitioning.lookahead - room_for_drift(estimate, rate), partitioning.lookahead / 2);
-  return std::min(allowed, spare ? frame_size / 16 : frame_size);
+  return std::min(allowed, spare ? frame_size / 8 : frame_size);
 }
 
 FirBank pass_through(const Plan& plan, int microphones) {

@@ -19,7 +19,9 @@ constexpr float kRestFloor = 1e-3F;  // of the mean power in a bin of what an ou
 void wiener_gains(const PowerObservation& observation, Tile& tile, RealBins& gains,
                   RealBins& posteriors) {
   const Moments& moments = observation.powers();
-  constexpr float kOverestimate = 1.4F;  // NMF has taken some of the leakage for the source's own
+  constexpr float kOverestimate = 1.8F;  // NMF has taken some of the leakage for the source's own
+  // Of the output's power, whatever NMF says: a sound that it did not fit is no leakage.
+  constexpr float kSurelyOwn = 0.05F;
   const int count = moments.channels;
   for (int lane = 0; lane < kBlockBins; lane += kLanes) {
     const int bin = tile.bin + lane;
@@ -33,9 +35,11 @@ void wiener_gains(const PowerObservation& observation, Tile& tile, RealBins& gai
       for (int t = 0; t < tile.frames; ++t) {
         const int row = t * count * kBlockBins;
         const Real leaked = leaked_power(leakage, powers + row, count, floor) * all(kOverestimate);
-        const Real variance = load(tile.variance(n) + t * kBlockBins + lane);
+        const Real power = load(powers + row + n * kBlockBins);
+        const Real variance =
+            hn::MulAdd(power, all(kSurelyOwn), load(tile.variance(n) + t * kBlockBins + lane));
         const Real gain = variance / (variance + leaked);
-        const Real posterior = gain * hn::MulAdd(gain, load(powers + row + n * kBlockBins), leaked);
+        const Real posterior = gain * hn::MulAdd(gain, power, leaked);
         store(posterior / (posterior + leaked), gain_at + row);
         store(posterior + all(kLeastFactor), posterior_at + row);
       }
@@ -128,7 +132,8 @@ void refine_blocks(const RealBins& gains, const RealBins& powers, int pooled,
   while (const auto block = blocks.next()) {
     for (int bin = *block * kBlockBins; bin < (*block + 1) * kBlockBins; bin += kLanes) {
       with_count(estimates.columns(), [&](auto count) HWY_ATTR {
-        // The first block, below about 80 Hz, is rumble that the linear filter cannot separate.
+        // The first block, below about 120 Hz, is mostly rumble that the linear filter cannot
+        // separate.
         for (int n = 0; *block > 0 && n < count; ++n) refine(count, bin, n);
       });
       if (common) conserve_mixture(mixtures, powers, pooled, bin, estimates);

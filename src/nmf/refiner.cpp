@@ -10,13 +10,13 @@ namespace bsssep {
 namespace {
 
 // Much shorter than the ICA's frames: gains have to follow syllables, not span the room's echo.
-constexpr double kFrameSeconds = 0.19;
+constexpr double kFrameSeconds = 0.12;
 constexpr int kPooledFrames = 2;
-constexpr Floor kFloor{1e-4F, 1e-3F};
+constexpr Floor kFloor{5e-5F, 5e-4F};
 constexpr double kFittedHertz = 8000;
-constexpr int kComponents = 16;
+constexpr int kComponents = 24;
 constexpr Stopping kWithoutLeakage{4};
-constexpr float kStartingLeakage = 0.01F;
+constexpr float kStartingLeakage = 0.03F;
 constexpr Stopping kWithLeakage{16, 1e-4F};
 // With less, leakage cannot be told from the source.
 constexpr double kLeastSeconds = 2;

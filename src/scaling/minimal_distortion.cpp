@@ -32,7 +32,7 @@ void scale_outputs(const Demixing& demixing, std::span<const ImageRequest> reque
   }
 }
 
-void scale_steering(int source, Demixing& demixing) {
+void scale_steering(int source, bool sways, Demixing& demixing) {
   constexpr int kReach = 2;  // bins over which cutting the filters to length smears a notch
   const int bins = demixing.steering.blocks() * kBlockBins;
   Floats shares(bins + 2 * kReach, 0.F);
@@ -42,10 +42,12 @@ void scale_steering(int source, Demixing& demixing) {
   for (int bin = 0; bin < bins; bin += kLanes) {
     Real nearby = all(0);
     for (int d = 0; d <= 2 * kReach; ++d) nearby = hn::Max(nearby, load(&shares[bin + d]));
-    // A small share is more likely the source's own echo than noise, and squaring spares it. Only a
-    // tone, whose share is above 0.8, takes its neighbours with it.
+    // A small share is more likely the source's own echo than noise, and squaring spares it. With
+    // sway it is the others' leak, of which the pauses show only a part. Only a tone, whose share
+    // is above 0.8, takes its neighbours with it.
     const Real share = load(&shares[bin + kReach]);
-    const Real dropped = hn::Max(share * share, (nearby - all(0.6F)) * all(5));
+    const Real dropped =
+        hn::Max(share * (sways ? all(1.5F) : share), (nearby - all(0.6F)) * all(5));
     const Real gain = hn::Max(all(1) - dropped, all(0));
     for (int m = 0; m < demixing.microphones(); ++m) {
       float* entry = demixing.steering.at(bin, source, m);
@@ -82,8 +84,8 @@ void add_to_covariance(int source, float gain, Demixing& demixing) {
   HWY_DYNAMIC_DISPATCH(add_outer_product)(source, gain, demixing);
 }
 
-void drop_steady_part(int source, Demixing& demixing) {
-  HWY_DYNAMIC_DISPATCH(scale_steering)(source, demixing);
+void drop_steady_part(int source, bool sways, Demixing& demixing) {
+  HWY_DYNAMIC_DISPATCH(scale_steering)(source, sways, demixing);
 }
 
 ComplexBins image_responses(const Demixing& demixing, std::span<const ImageRequest> requests) {

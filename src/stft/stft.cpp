@@ -22,32 +22,53 @@ struct Overlap {
 
 }  // namespace
 
-Stft::Stft(int frame_size) : fft_(frame_size), window_(frame_size) {
-  const float step = std::numbers::pi_v<float> / frame_size;
+Stft::Stft(int frame_size, int step) : fft_(frame_size / step), window_(frame_size) {
+  const float angle = std::numbers::pi_v<float> / frame_size;
   Samples(window_.data(), frame_size) =
-      Eigen::ArrayXf::LinSpaced(frame_size, 0, step * (frame_size - 1)).sin().square();
+      Eigen::ArrayXf::LinSpaced(frame_size, 0, angle * (frame_size - 1)).sin().square();
+}
+
+// Windows a frame into the FFT's input. If that is shorter, the frame's parts are added up, which
+// leaves some of its bins.
+void Stft::fold(std::span<const float> samples, std::int64_t start, const float* window,
+                Fft& fft) const {
+  Samples folded(fft.samples(), fft.size());
+  for (int part = 0; part < frame_size(); part += fft.size()) {
+    const auto [first, count] = Overlap(start + part, fft.size(), std::ssize(samples));
+    if (part == 0 && count < fft.size()) folded.setZero();
+    if (count == 0) continue;
+    const auto windowed = ConstSamples(window + part + first, count) *
+                          ConstSamples(&samples[start + part + first], count);
+    if (part == 0) {
+      folded.segment(first, count) = windowed;
+    } else {
+      folded.segment(first, count) += windowed;
+    }
+  }
 }
 
 Spectrogram Stft::transform(AudioView audio, std::span<const std::int64_t> starts, int bins,
-                            std::span<const int> delays, int fade, const Workers& workers) const {
+                            std::span<const int> delays, bool fades_ends,
+                            const Workers& workers) const {
   Spectrogram spectrogram(bins, static_cast<int>(starts.size()), audio.channels);
-  const ConstSamples window(window_.data(), frame_size());
+  const int fade = hop();
   workers.share(spectrogram.rows(), [&](Tasks& frames) {
     Fft fft = fft_;
-    Samples frame(fft.samples(), frame_size());
+    Floats faded;
     while (const auto t = frames.next()) {
       for (int channel = 0; channel < audio.channels; ++channel) {
         const std::int64_t start = starts[*t] - (delays.empty() ? 0 : delays[channel]);
-        const auto [first, count] = Overlap(start, frame_size(), audio.samples);
-        if (count < frame_size()) frame.setZero();
-        frame.segment(first, count) = window.segment(first, count) *
-                                      ConstSamples(audio[channel].data() + start + first, count);
-        for (const std::int64_t edge : {-start, audio.samples - 1 - start}) {
-          const std::int64_t end = std::min(edge + fade, first + count);
-          for (std::int64_t i = std::max(edge - fade + 1, first); i < end; ++i) {
-            frame[i] *= window[std::abs(i - edge) * frame_size() / (2 * fade)];
+        const bool fades =
+            fades_ends && (start < fade || start + frame_size() > audio.samples - fade);
+        if (fades && (channel == 0 || !delays.empty())) {
+          faded = window_;
+          for (const std::int64_t edge : {-start, audio.samples - 1 - start}) {
+            const std::int64_t end = std::min<std::int64_t>(edge + fade, frame_size());
+            for (std::int64_t i = std::max<std::int64_t>(edge - fade + 1, 0); i < end; ++i)
+              faded[i] *= window_[std::abs(i - edge) * kOverlap / 2];
           }
         }
+        fold(audio[channel], start, (fades ? faded : window_).data(), fft);
         fft.forward(spectrogram, *t, channel);
       }
     }
@@ -60,12 +81,12 @@ Spectrogram Stft::analyse(AudioView audio, const Workers& workers) const {
   for (std::int64_t start = hop() - frame_size(); start < audio.samples; start += hop()) {
     starts.push_back(start);
   }
-  return transform(audio, starts, bins(), {}, 0, workers);
+  return transform(audio, starts, bins(), {}, false, workers);
 }
 
 Spectrogram Stft::observe(AudioView audio, std::span<const std::int64_t> starts, int bins,
                           const Workers& workers, std::span<const int> delays) const {
-  return transform(audio, starts, bins, delays, hop(), workers);
+  return transform(audio, starts, bins, delays, true, workers);
 }
 
 void Stft::synthesise(const Spectrogram& spectrogram, AudioSpan audio,

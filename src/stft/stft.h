@@ -17,10 +17,11 @@ class Stft {
  public:
   static constexpr int kOverlap = 4;  // frames that cover each sample
 
-  // `frame_size` is a multiple of kOverlap.
-  explicit Stft(int frame_size);
+  // `frame_size` is a multiple of kOverlap, and of twice `step`. It has every `step`th bin only,
+  // for that part of the cost, and can then not synthesise.
+  explicit Stft(int frame_size, int step = 1);
 
-  [[nodiscard]] int frame_size() const { return fft_.size(); }
+  [[nodiscard]] int frame_size() const { return static_cast<int>(window_.size()); }
   [[nodiscard]] const Fft& fft() const { return fft_; }
   [[nodiscard]] int hop() const { return frame_size() / kOverlap; }
   [[nodiscard]] int bins() const { return fft_.bins(); }
@@ -28,7 +29,7 @@ class Stft {
   // The lowest `bins` of the frames that begin at `starts`. Samples outside `audio` are zero.
   [[nodiscard]] Spectrogram analyse(AudioView audio, std::span<const std::int64_t> starts, int bins,
                                     const Workers& workers) const {
-    return transform(audio, starts, bins, {}, 0, workers);
+    return transform(audio, starts, bins, {}, false, workers);
   }
   // The same for estimation. The audio fades over a hop at both ends, because a hard cut would
   // spread hum and DC over the spectrum. `delays`, if given, hold each channel back by so many
@@ -42,8 +43,11 @@ class Stft {
 
  private:
   [[nodiscard]] Spectrogram transform(AudioView audio, std::span<const std::int64_t> starts,
-                                      int bins, std::span<const int> delays, int fade,
+                                      int bins, std::span<const int> delays, bool fades_ends,
                                       const Workers& workers) const;
+  void fold(std::span<const float> samples, std::int64_t start, const float* window,
+            Fft& fft) const;
+
   Fft fft_;
   Floats window_;
 };

@@ -76,8 +76,8 @@ bool Clocks::refine(const Memory& memory, const Analysis& analysis) {
   constexpr double kSwaySlip = 60e-6;
   if (!differ()) return false;
   std::vector<double> seconds;
-  for (std::int64_t t = 0; t < analysis.mixture.rows(); ++t)
-    seconds.push_back(stream_seconds(memory, t * analysis.stft.hop(), rate_));
+  for (std::int64_t t = 0; t < analysis.bins.mixture.rows(); ++t)
+    seconds.push_back(stream_seconds(memory, t * analysis.hop(), rate_));
   const double span = seconds.back() - seconds.front();
   if (analysis.sources() < 2 || !can_learn_from(span)) return false;
   learned_seconds_ = span;

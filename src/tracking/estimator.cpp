@@ -6,6 +6,7 @@
 #include "complete_settings.h"
 #include "estimation/channel_delays.h"
 #include "estimation/clean_tracks.h"
+#include "estimation/completion.h"
 #include "estimation/counting.h"
 #include "scaling/minimal_distortion.h"
 
@@ -104,8 +105,7 @@ std::int64_t Estimator::find_scene(std::int64_t position, Estimate& estimate) {
 }
 
 // Analyses the first `samples` of the memory, with the channels brought into step.
-std::optional<Analysis> Estimator::analyse_scene(std::int64_t samples, Glimpses glimpses,
-                                                 Estimate& estimate) {
+std::optional<Analysis> Estimator::analyse_scene(std::int64_t samples, Glimpses glimpses) {
   constexpr int kMostRounds = 3;
   if (clocks_.differ() || samples != glimpses.samples)
     glimpses = Glimpses(clocks_.in_step(memory_).slice(0, samples), settings_.rate, workers_);
@@ -113,7 +113,6 @@ std::optional<Analysis> Estimator::analyse_scene(std::int64_t samples, Glimpses 
   for (int round = 1;; ++round) {
     std::optional<Analysis> analysis =
         analyse(clocks_.in_step(memory_).slice(0, samples), delays, settings_, expected_, workers_);
-    estimate.drift = clocks_.differ() ? clocks_.drift() : Eigen::ArrayXd();
     if (!analysis || !clocks_.refine(memory_, *analysis) || round == kMostRounds) return analysis;
   }
 }
@@ -121,9 +120,8 @@ std::optional<Analysis> Estimator::analyse_scene(std::int64_t samples, Glimpses 
 void Estimator::describe(const Analysis& analysis, const Eigen::ArrayXX<bool>& heard,
                          Estimate& estimate) {
   constexpr float kLeastPresence = 0.05F;
-  estimate.demixing = complete_analysis(analysis, settings_, workers_);
-  const double bin_hz = analysis.bins.bin_hz / analysis.bins.step;
-  const double hop_seconds = static_cast<double>(analysis.stft.hop()) / settings_.rate;
+  const double bin_hz = settings_.rate / 2.0 / (estimate.demixing.bins() - 1);
+  const double hop_seconds = static_cast<double>(analysis.hop()) / settings_.rate;
   Fft fft(Signature::kFftSize);
   Eigen::ArrayXd held_back = Eigen::ArrayXd::Zero(estimate.demixing.microphones());  // seconds
   std::ranges::copy(analysis.delays, held_back.begin());
@@ -152,6 +150,7 @@ Estimate Estimator::estimate(std::int64_t position) {
   constexpr std::int64_t kLatelySeconds = 30;
   constexpr double kWellLearnedSeconds = 4;
   expected_.newcomer = monitor_ && monitor_->has_newcomer();
+
   monitor_.reset();
   memory_.forget_idle();
   Estimate estimate;
@@ -162,7 +161,8 @@ Estimate Estimator::estimate(std::int64_t position) {
   const std::int64_t samples = find_scene(position, estimate);
   std::erase_if(
       moves_, [&](std::int64_t move) { return move < position - kLatelySeconds * settings_.rate; });
-  std::optional<Analysis> analysis = analyse_scene(samples, std::move(glimpses), estimate);
+  std::optional<Analysis> analysis = analyse_scene(samples, std::move(glimpses));
+  if (clocks_.differ()) estimate.drift = clocks_.drift();
   const int sources =
       analysis && is_convincing(*analysis, samples, settings_) ? analysis->sources() : 0;
   // The last few seconds stay in any case: they may hold the first words of someone new.
@@ -173,8 +173,10 @@ Estimate Estimator::estimate(std::int64_t position) {
     if (analysis) memory_.forget_before(recent);
   } else {
     const Eigen::ArrayXX<bool> heard = find_heard(*analysis);
+    estimate.demixing = complete_analysis(*analysis, clocks_.in_step(memory_).slice(0, samples),
+                                          settings_, workers_);
     describe(*analysis, heard, estimate);
-    memory_.thin_out(recent, heard, analysis->stft.hop());
+    memory_.thin_out(recent, heard, analysis->hop());
     const bool may_grow = sources < output_count(settings_);
     knows_all_ = !may_grow && std::ranges::min(estimate.talkers, {}, &Talker::seconds).seconds >=
                                   kWellLearnedSeconds;

@@ -52,8 +52,7 @@ class Estimator {
   [[nodiscard]] std::optional<PlugChange> find_plug(std::int64_t samples) const;
   std::optional<std::int64_t> find_change(std::int64_t samples);
   std::int64_t find_scene(std::int64_t position, Estimate& estimate);
-  std::optional<Analysis> analyse_scene(std::int64_t samples, Glimpses glimpses,
-                                        Estimate& estimate);
+  std::optional<Analysis> analyse_scene(std::int64_t samples, Glimpses glimpses);
   void describe(const Analysis& analysis, const Eigen::ArrayXX<bool>& heard, Estimate& estimate);
 
   Settings settings_;

@@ -6,7 +6,9 @@
 namespace bsssep {
 namespace {
 
-constexpr float kUsualLeak = 0.025F;  // the most that a reverberant room gives for long
+// The most that each gives for long.
+constexpr float kLeakOfRoom = 0.02F;
+constexpr float kLeakOfSway = 0.025F;
 
 // Higher up, a swaying head looks like a change of seat.
 BinRange telling_bins(const SparseBins& bins) {
@@ -19,15 +21,15 @@ BinRange telling_bins(const SparseBins& bins) {
 }  // namespace
 
 Monitor::Monitor(Analysis analysis, bool may_grow, int recent_moves)
-    : stft_(std::move(analysis.stft)),
+    : stft_(analysis.spectrum.stft()),
       delays_(std::move(analysis.delays)),
-      step_(analysis.bins.step),
+
       range_(telling_bins(analysis.bins)),
       demixing_(std::move(analysis.survey.demixing)),
       usual_unexplained_(unexplained_power(analysis.bins.mixture, demixing_, range_)),
       frames_learned_(analysis.bins.mixture.rows()),
       may_grow_(may_grow),
-      usual_leak_(kUsualLeak * (1 + recent_moves)),
+      usual_leak_((analysis.sways ? kLeakOfSway : kLeakOfRoom) * (1 + recent_moves)),
       recent_(range_.end, Misfit::kFrames, demixing_.microphones()) {
   // Carry on from the analysis, but for its last frame, which is half empty.
   const int known = Misfit::kFrames - 1;
@@ -68,9 +70,8 @@ void Monitor::judge(std::int64_t middle) {
 }
 
 void Monitor::add_frame(AudioView audio, std::int64_t start) {
-  const int bins = std::min(stft_.bins(), recent_.bins() * step_);
-  const Spectrogram all = stft_.observe(audio, std::array{start}, bins, Workers(1), delays_);
-  const Spectrogram frame = SparseBins(all, step_, 0).mixture;
+  const Spectrogram frame =
+      stft_.observe(audio, std::array{start}, recent_.bins(), Workers(1), delays_);
   const int frame_floats = recent_.columns() * Spectrogram::kStep;
   for (int bin = 0; bin < recent_.bins(); bin += kBlockBins) {
     float* newest =

@@ -37,7 +37,7 @@ class Monitor {
 
   Stft stft_;
   std::vector<int> delays_;
-  int step_;
+
   BinRange range_;
   Demixing demixing_;
   Floats usual_unexplained_;

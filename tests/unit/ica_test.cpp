@@ -153,8 +153,9 @@ TEST_P(Ica, ImagesHaveThePowerOfTheirDefinitionAndAlignmentAndRefinementKeepTheB
     EXPECT_NEAR(*powers.at(bin, t, k), plain, 1e-3 * plain + 1e-4);
   }
   reorder_rows(align_clustered(PowerRatios(powers, workers_), 200), demixing.unmixing);
-  EXPECT_LT(mixture.leakage(refine_bins(mixture.x, demixing.unmixing, 1, options, workers_)),
-            0.001);
+  Start start{demixing.unmixing, std::vector<int>(demixing.bins()), {}};
+  std::iota(start.bins.begin(), start.bins.end(), 0);
+  EXPECT_LT(mixture.leakage(refine_bins(mixture.x, start, options, workers_)), 0.001);
 }
 
 // The powers of sources that come in another order in every bin.

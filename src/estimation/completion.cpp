@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "estimation/completion.h"
+
+#include <algorithm>
+
+#include "complete_settings.h"
+#include "scaling/minimal_distortion.h"
+
+namespace bsssep {
+namespace {
+
+int final_frame_size(const Analysis& analysis, double seconds, const Settings& settings) {
+  const int surveyed = analysis.spectrum.stft().frame_size();
+  if (analysis.sways || settings.frame_size > 0 || analysis.sources() == 1) return surveyed;
+  return std::min(lengthen_frames(surveyed, settings.rate, seconds, analysis.sources()),
+                  frame_size_limit(settings));
+}
+
+}  // namespace
+
+Demixing complete_analysis(const Analysis& analysis, AudioView audio, const Settings& settings,
+                           const Workers& workers) {
+  constexpr int kMostPasses = 6;
+  constexpr float kSteadyFloor = 0.3F;  // of its mean: such a source is itself steady, and is kept
+  constexpr double kRestartHz = 500;    // Lower down, a sway is small against the wavelength.
+  if (!refines_bins(settings)) return analysis.survey.demixing;
+  const int frame_size =
+      final_frame_size(analysis, static_cast<double>(audio.samples) / settings.rate, settings);
+  const Spectrum spectrum(Stft(frame_size), settings.rate, thinning(frame_size, settings.rate));
+  const Spectrogram mixture =
+      observe(spectrum, audio, analysis.delays, analysis.unplugged, settings, workers);
+
+  const BandPowers& powers = analysis.survey.powers;
+  const Eigen::ArrayXXf activities = analysis.sways ? powers.activities() : Eigen::ArrayXXf();
+  const Start start{analysis.survey.demixing.unmixing, spectrum.nearest_in(analysis.spectrum),
+                    std::span(activities.data(), activities.size()),
+                    static_cast<int>(kRestartHz / spectrum.bin_hz())};
+  const IcaOptions options{.sources = analysis.sources(),
+                           .components = components_for(analysis.sources(), audio.channels),
+                           .passes = settings.iterations > 0 ? settings.iterations : kMostPasses,
+                           .tolerance = settings.iterations > 0 ? 0 : 5e-3F};
+  Demixing demixing = refine_bins(mixture, start, options, workers);
+  for (int k = 0; k < analysis.sources(); ++k) {
+    if (powers.floor(k) < kSteadyFloor * powers.envelopes().col(k).mean())
+      drop_steady_part(k, analysis.sways, demixing);
+  }
+  return spectrum.spread(std::move(demixing));
+}
+
+}  // namespace bsssep

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "filter/extrapolation.h"
+
+#include <algorithm>
+
+#include "core/eigen_maps.h"
+
+namespace bsssep {
+namespace {
+
+// The a with the least x[n] + sum_i a[i] x[n - 1 - i] over all columns, by Burg's method, which is
+// always stable.
+Eigen::VectorXf fit_predictor(Eigen::MatrixXf forward, int order) {
+  Eigen::MatrixXf backward = forward;
+  // Shrinks the later steps, or the predictor would magnify what does not fit it.
+  const float load = forward.squaredNorm() / 2;
+  Eigen::VectorXf predictor = Eigen::VectorXf::Zero(order);
+  Eigen::MatrixXf before(forward.rows(), forward.cols());
+  for (int i = 0; i < order; ++i) {
+    const Eigen::Index rows = forward.rows() - 1 - i;
+    auto late = forward.bottomRows(rows);
+    auto early = backward.topRows(rows);
+    const float reflection = -2 * late.cwiseProduct(early).sum() /
+                             (late.squaredNorm() + early.squaredNorm() + load + 1e-30F);
+    before.topRows(rows) = late;
+    late += reflection * early;
+    early += reflection * before.topRows(rows);
+    predictor.head(i) += reflection * predictor.head(i).reverse().eval();
+    predictor[i] = reflection;
+  }
+  return predictor;
+}
+
+}  // namespace
+
+void extrapolate(AudioSpan audio, std::int64_t known, int rate) {
+  constexpr double kOrderSeconds = 0.016;  // a low voice's period, and some more
+  constexpr double kFittedSeconds = 0.064;
+  constexpr double kFadeSeconds = 0.064;
+  const auto fitted = std::min(known, static_cast<std::int64_t>(kFittedSeconds * rate));
+  const auto order = static_cast<int>(std::min(kOrderSeconds * rate, fitted / 3.0));
+  const auto fade = static_cast<std::int64_t>(kFadeSeconds * rate);
+  const std::int64_t predicted = std::min(fade, audio.samples - known);
+  Eigen::MatrixXf signals(fitted + predicted, audio.channels);
+  Eigen::ArrayXf offsets(audio.channels);
+  for (int m = 0; m < audio.channels; ++m) {
+    offsets[m] =
+        as_array(audio[m].first(known).last(std::min<std::int64_t>(known, rate / 2))).mean();
+    signals.col(m).head(fitted) = as_array(audio[m].subspan(known - fitted, fitted)) - offsets[m];
+  }
+  // Filters bring up the small differences between microphones, so those get an equal say.
+  Eigen::MatrixXf white = signals.topRows(fitted);
+  for (int m = 0; m < white.cols(); ++m) {
+    for (int j = 0; j < m; ++j) white.col(m) -= white.col(j) * white.col(j).dot(white.col(m));
+    white.col(m).normalize();
+  }
+  const Eigen::VectorXf weights = -fit_predictor(white, order).reverse();
+  for (int m = 0; m < audio.channels; ++m) {
+    as_array(audio[m].subspan(known)) = offsets[m];
+    for (std::int64_t n = 0; n < predicted; ++n) {
+      signals(fitted + n, m) = weights.dot(signals.col(m).segment(fitted + n - order, order));
+      const float gain = std::cos(static_cast<float>(EIGEN_PI / 2 * n / fade));
+      audio[m][known + n] += gain * gain * signals(fitted + n, m);
+    }
+  }
+}
+
+}  // namespace bsssep
