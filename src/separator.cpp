@@ -6,7 +6,7 @@
 
 #include "complete_settings.h"
 #include "core/denormals.h"
-#include "microphone_reader.h"
+#include "core/microphone_reader.h"
 #include "nmf/refined_stream.h"
 #include "nmf/spatial_solver.h"
 
@@ -29,7 +29,7 @@ struct Separator::State {
       : settings(complete_settings(given)),
         workers(settings.realtime ? 1 : settings.threads,
                 [&cancelled] { return cancelled.load(); }),
-        reader(settings),
+        reader(settings.channels, settings.microphones),
         stream(make_stream(settings, workers)),
         output(output_count(settings) * image_count(settings)) {
     output.reserve(settings.realtime ? settings.rate : settings.latency);

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "estimation/directions.h"
+
 namespace bsssep {
 namespace {
 
@@ -19,31 +21,6 @@ constexpr double kChanceSeconds = 3.5;  // of audio, in which chance doubles an 
 float suspicion_of(float likeness, float direction) {
   const float same_place = std::clamp((direction - 0.2F) / 0.6F, 0.F, 1.F);
   return (likeness - kChanceLikeness) * std::lerp(0.2F, 3.F, same_place);
-}
-
-// Sources x sources, up to 1: how alike their direct paths are. Averaging the phases between
-// neighbouring microphones over wide bands leaves little of the echo.
-Eigen::ArrayXXf compare_directions(const Demixing& demixing, double bin_hz) {
-  constexpr double kLowestHz = 1000;
-  constexpr double kBandHz = 500;
-  constexpr int kBands = 4;
-  const int microphones = demixing.microphones();
-  Eigen::MatrixXcf paths = Eigen::MatrixXcf::Zero(kBands * microphones, demixing.sources());
-  for (int bin = static_cast<int>(kLowestHz / bin_hz) + 1; bin < demixing.bins(); ++bin) {
-    const auto band = static_cast<int>((bin * bin_hz - kLowestHz) / kBandHz);
-    if (band >= kBands) break;
-    for (int k = 0; k < demixing.sources(); ++k) {
-      for (int m = 0; m < microphones; ++m) {
-        const std::complex<float> cross =
-            demixing.steering.get(bin, k, m) *
-            std::conj(demixing.steering.get(bin, k, (m + 1) % microphones));
-        paths(band * microphones + m, k) +=
-            cross / (std::abs(cross.real()) + std::abs(cross.imag()) + 1e-30F);
-      }
-    }
-  }
-  for (auto path : paths.colwise()) path.normalize();
-  return paths.adjoint().lazyProduct(paths).real();
 }
 
 bool all_are_sources(const Survey& survey, double bin_hz, const CountRange& range) {
@@ -64,7 +41,6 @@ bool all_are_sources(const Survey& survey, double bin_hz, const CountRange& rang
     for (int j = 0; j < powers.sources(); ++j) {
       if (j == k) continue;
       const float pair = powers.likeness(k, j);
-
       likeness = std::max(likeness, pair);
       suspicion = std::max(suspicion, suspicion_of(pair, directions(k, j)));
     }

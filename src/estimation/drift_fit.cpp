@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "estimation/bin_block.h"
+#include "core/bin_block.h"
 
 namespace bsssep {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "estimation/bin_block.h"
+#include "core/bin_block.h"
 
 namespace bsssep {
 namespace {

@@ -10,7 +10,7 @@ namespace {
 
 IcaOptions survey_options(int sources, int microphones, const Method& method) {
   constexpr int kMostAuxiliaryPasses = 30;
-  constexpr int kMostGradientPasses = 1000;
+  constexpr int kMostGradientPasses = 400;
   const bool auxiliary = method.ica == IcaRule::kAuxiliary;
   IcaOptions options{
       .sources = sources, .components = sources, .rule = method.ica, .passes = method.iterations};

@@ -83,12 +83,15 @@ int room_for_drift(const Estimate& estimate, int rate) {
   return static_cast<int>(spread * kLongestSeconds * rate) + kInterpolation;
 }
 
-int lookahead_for(const Estimate& estimate, int rate, const Partitioning& partitioning) {
+int lookahead_for(const Estimate& estimate, const Plan& plan, int rate,
+                  const Partitioning& partitioning) {
+  constexpr int kMostFitted = 256;  // filters; images on a large array would take too long
   // With a microphone to spare, a causal filter can undo the room. Taps far ahead would be mere
   // error.
   const Demixing& demixing = estimate.demixing;
   const int frame_size = 2 * (demixing.bins() - 1);
-  const bool spare = demixing.microphones() > demixing.sources();
+  const bool spare = demixing.microphones() > demixing.sources() &&
+                     std::ssize(plan.requests) * demixing.microphones() <= kMostFitted;
   const int allowed =
       std::max(partitioning.lookahead - room_for_drift(estimate, rate), partitioning.lookahead / 2);
   return std::min(allowed, spare ? frame_size / 8 : frame_size);
@@ -169,9 +172,9 @@ FilterDesign::FilterDesign(const Estimate& estimate, const Settings& settings,
       !estimate.talkers.empty() && plan.channels.size() > std::size_t(image_count(settings));
   const Taper taper = refines_bins(settings) ? Taper::kEnds : Taper::kWhole;
   bank_ = separates
-              ? design_filters(image_responses(estimate.demixing, plan.requests),
-                               estimate.demixing.covariance,
-                               lookahead_for(estimate, settings.rate, partitioning), workers, taper)
+              ? design_filters(
+                    image_responses(estimate.demixing, plan.requests), estimate.demixing.covariance,
+                    lookahead_for(estimate, plan, settings.rate, partitioning), workers, taper)
               : pass_through(plan, static_cast<int>(settings.microphones.size()));
   if (separates) drift_ = estimate.drift;
   if (separates && images) complete_sum(bank_);

@@ -220,7 +220,9 @@ RealBins DirectionClusters::fit(const Moments& covariances, float fresh, const W
     state.posteriors.set_zero();
     state.remembered = &spatial_;
     state.remembered_counts = &weights_;
-    step_bins_together(2 * kStepsTogether, state, workers);
+    // Frames that earlier windows had are in the remembered clusters already.
+    step_bins_together(static_cast<int>(kStepsTogether * std::clamp(4 * fresh, 0.5F, 2.F)), state,
+                       workers);
   } else {
     start_afresh(state);
     step_bins_apart(kStepsApart, state, workers);
@@ -232,15 +234,18 @@ RealBins DirectionClusters::fit(const Moments& covariances, float fresh, const W
     if (spatial_.bins() > 0) number_like(spatial_, state);
   }
 
+  float audible_frames = 0;
   for (int bin = 0; bin < state.counts.blocks() * kBlockBins; ++bin) {
+    float in_bin = 0;
     for (int n = 0; n < sources_; ++n) {
       float& count = *state.counts.at(bin, 0, n);
+      audible_frames = std::max(audible_frames, in_bin += count);
       count = std::min(memory_, settled ? *weights_.at(bin, 0, n) + fresh * count : count);
     }
   }
   weights_ = std::move(state.counts);
   spatial_ = std::move(state.spatial);
-  frames_heard_ += fresh * frames;
+  frames_heard_ += fresh * audible_frames;
   return std::move(state.posteriors);
 }
 

@@ -13,25 +13,16 @@ namespace {
 constexpr std::size_t kMostSpectra = 2048;  // three minutes' worth
 constexpr int kPooledFrames = 2;
 constexpr float kSilence = 1e-12F;  // mean power of a sample: -120 dB
-constexpr float kLoudestSample = 1e6F;
 
 }  // namespace
 
 ModelLearner::ModelLearner(int rate, int channels)
-    : rate_(rate), stft_(model_frame_size(rate)), audio_(channels) {}
+    : rate_(rate), stft_(model_frame_size(rate)), reader_(channels), audio_(channels) {}
 
 void ModelLearner::push(std::span<const float> interleaved) {
-  const int channels = audio_.channels();
-  while (std::ssize(interleaved) >= channels) {
-    const auto count = std::min<std::int64_t>(std::ssize(interleaved) / channels, stft_.hop());
-    const AudioSpan added = audio_.extend(count);
-    for (int channel = 0; channel < channels; ++channel) {
-      for (std::int64_t i = 0; i < count; ++i) {
-        const float sample = interleaved[i * channels + channel];
-        added[channel][i] = std::abs(sample) < kLoudestSample ? sample : 0;  // NaN too
-      }
-    }
-    interleaved = interleaved.subspan(count * channels);
+  while (std::ssize(interleaved) >= audio_.channels()) {
+    audio_.append(reader_.take(interleaved));
+    reader_.restart();
     take_spectra();
   }
 }

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "core/audio.h"
+#include "core/microphone_reader.h"
 #include "nmf/source_model.h"
 #include "stft/stft.h"
 
@@ -33,6 +34,7 @@ class ModelLearner {
 
   int rate_;
   Stft stft_;
+  MicrophoneReader reader_;
   Audio audio_;
   std::vector<std::vector<float>> spectra_;  // powers
   std::uint64_t heard_ = 0;                  // spectra, kept or not

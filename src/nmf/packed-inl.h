@@ -25,7 +25,7 @@ HWY_INLINE void store_entries(const Real* from, int count, float* to) {
   for (int e = 0; e < count; ++e) store(from[e], to + e * kBlockBins);
 }
 
-HWY_INLINE Complex packed_entry(const Real* packed, int size, int i, int j) {
+HWY_INLINE Complex packed_entry(const Real* packed, unsigned size, unsigned i, unsigned j) {
   if (i == j) return complex(packed[i * size + i]);
   if (i > j) return {packed[i * size + j], packed[j * size + i]};
   return {packed[j * size + i], hn::Neg(packed[i * size + j])};
@@ -34,7 +34,9 @@ HWY_INLINE Complex packed_entry(const Real* packed, int size, int i, int j) {
 // Packs the matrix whose lower triangle is entry(i, j).
 template <class Entry>
 HWY_INLINE void pack(int size, Real* packed, Entry entry) {
+#pragma GCC unroll 3
   for (int i = 0; i < size; ++i) {
+#pragma GCC unroll 3
     for (int j = 0; j <= i; ++j) {
       const Complex value = entry(i, j);
       packed[j * size + i] = value.im;
@@ -91,37 +93,51 @@ class PackedAlgebra {
  public:
   static constexpr int kEntries = kSize > 0 ? kSize* kSize : kMostEntries;
 
-  explicit PackedAlgebra(int size) : first_(size, size), second_(size, size) {}
-  [[nodiscard]] HWY_INLINE int size() const { return first_.rows(); }
+  explicit PackedAlgebra(int size) : size_(size) {}
+  [[nodiscard]] HWY_INLINE int size() const { return kSize > 0 ? kSize : size_; }
 
-  // Returns 1 / determinant.
-  HWY_INLINE Real invert(const Real* matrix, Real* inverse) {
-    unpack(matrix, first_);
-    cholesky(first_);
-    set_identity(second_);
-    Real root = all(1);
-    for (int i = 0; i < size(); ++i) {
-      solve_row(first_, second_[i]);
-      root *= first_[i][i].re;
+  // Returns 1 / determinant. Sweeping out each pivot in turn (Goodnight 1979) keeps the matrix
+  // Hermitian, and leaves minus the inverse.
+  HWY_INLINE Real invert(const Real* matrix, Real* inverse) const {
+    const int n = size();
+    Real swept[kEntries];
+    for (int e = 0; e < n * n; ++e) swept[e] = matrix[e];
+    Real product = all(1);
+#pragma GCC unroll 3
+    for (int k = 0; k < n; ++k) {
+      const Real pivot = reciprocal(hn::Max(swept[k * n + k], matrix[k * n + k] * all(kRounding)));
+      product *= pivot;
+      Complex column[kMostSize];
+      for (int i = 0; i < n; ++i) column[i] = packed_entry(swept, n, i, k);
+      pack(n, swept, [&](int i, int j) HWY_ATTR {
+        if (j == k) return i == k ? complex(hn::Neg(pivot)) : column[i] * pivot;
+        if (i == k) return conj(column[j]) * pivot;
+        return packed_entry(swept, n, i, j) - mul_conj(column[i] * pivot, column[j]);
+      });
     }
-    pack(size(), inverse, [&](int i, int j) HWY_ATTR { return second_[i][j]; });
-    return root * root;
+    for (int e = 0; e < n * n; ++e) inverse[e] = hn::Neg(swept[e]);
+    return product;
   }
 
   // out = outer inner outer
-  HWY_INLINE void sandwich(const Real* outer, const Real* inner, Real* out) {
-    unpack(outer, first_);
-    for (int i = 0; i < size(); ++i) {
-      Complex column[kMaxSpatialChannels];
-      for (int j = 0; j < size(); ++j) column[j] = first_[j][i];
-      for (int j = 0; j < size(); ++j) second_[i][j] = row_times(inner, size(), j, column);
+  HWY_INLINE void sandwich(const Real* outer, const Real* inner, Real* out) const {
+    const int n = size();
+    Complex products[kMostSize][kMostSize];  // the columns of inner outer
+#pragma GCC unroll 3
+    for (int i = 0; i < n; ++i) {
+      Complex column[kMostSize];
+      for (int j = 0; j < n; ++j) column[j] = packed_entry(outer, n, j, i);
+#pragma GCC unroll 3
+      for (int j = 0; j < n; ++j) products[i][j] = row_times(inner, n, j, column);
     }
-    pack(size(), out, [&](int i, int j) HWY_ATTR { return dot(first_[i], second_[j], size()); });
+    pack(n, out, [&](int i, int j) HWY_ATTR { return row_times(outer, n, i, products[j]); });
   }
 
  private:
-  Matrix first_;
-  Matrix second_;
+  static constexpr int kMostSize = kSize > 0 ? kSize : kMaxSpatialChannels;
+  static constexpr float kRounding = 1e-7F;
+
+  int size_;
 };
 
 template <>
@@ -156,6 +172,7 @@ class PackedAlgebra<2> {
 template <class Body>
 HWY_INLINE void with_algebra(int size, Body body) {
   if (size == 2) return body(PackedAlgebra<2>(size));
+  if (size == 3) return body(PackedAlgebra<3>(size));
   return body(PackedAlgebra<0>(size));
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "complete_settings.h"
+#include "core/bin_block.h"
 #include "core/eigen_maps.h"
 #include "nmf/power_observation.h"
 #include "tracking/azimuth.h"
@@ -97,7 +98,7 @@ RealBins shared_powers(RealBins posteriors, const Moments& covariances) {
   const int size = covariances.channels;
   for (int bin = 0; bin < posteriors.bins(); bin += kBlockBins) {
     for (int t = 0; t < posteriors.rows(); ++t) {
-      using Lanes = Eigen::Array<float, kBlockBins, 1>;
+      using Lanes = BinBlock::Part;
       Lanes power = Lanes::Zero();
       for (int i = 0; i < size; ++i)
         power += Lanes::Map(covariances.values.at(bin, t, i * size + i));

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "microphone_reader.h"
+#include "core/microphone_reader.h"
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace bsssep {
 namespace {
@@ -15,10 +16,14 @@ bool is_faulty(float sample) { return !(std::abs(sample) <= kLargestSample); }
 
 }  // namespace
 
-MicrophoneReader::MicrophoneReader(const Settings& settings)
-    : channels_(settings.channels),
-      microphones_(settings.microphones),
-      planar_(static_cast<int>(microphones_.size()), kChunkFrames) {}
+MicrophoneReader::MicrophoneReader(int channels, std::vector<int> microphones)
+    : channels_(channels), microphones_(std::move(microphones)) {
+  if (microphones_.empty()) {
+    microphones_.resize(channels);
+    std::iota(microphones_.begin(), microphones_.end(), 0);
+  }
+  planar_ = Audio(static_cast<int>(microphones_.size()), kChunkFrames);
+}
 
 AudioView MicrophoneReader::take(std::span<const float>& interleaved) {
   const auto frames =

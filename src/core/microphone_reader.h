@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "core/audio.h"
-#include "settings.h"
 
 namespace bsssep {
 
@@ -15,8 +14,8 @@ namespace bsssep {
 // absurdly large, become silence, here and in the output.
 class MicrophoneReader {
  public:
-  // `settings` are complete.
-  explicit MicrophoneReader(const Settings& settings);
+  // No `microphones` stands for all the channels.
+  explicit MicrophoneReader(int channels, std::vector<int> microphones = {});
 
   // Takes some frames off the front of `interleaved`. The result lasts until the next call.
   AudioView take(std::span<const float>& interleaved);
