@@ -1,4 +1,5 @@
 executable('buffer-times', 'buffer_times.cpp', dependencies: driver_dep)
+executable('kernel-rates', 'kernel_rates.cpp', 'peaks.cpp', dependencies: driver_dep)
 executable('appsrc-feed', 'appsrc_feed.c', dependencies: gst_app_dep)
 
 soak_test = executable('soak-test', 'soak_test.cpp',

@@ -2,6 +2,7 @@
 """Times a spread of inputs, settings and ways in, each as a whole process on a generated recording.
 
 usage: spread.py BUILD_FOLDER [WORD...]   Only the rows that contain every WORD are run.
+If this Python has pyroomacoustics, its AuxIVA is timed on the smaller inputs too.
 """
 
 import os
@@ -12,11 +13,13 @@ import tempfile
 import time
 from array import array
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 BUILD = Path(sys.argv[1]).resolve()
 SCENE_TOOL = BUILD / "tests/support/scene-tool"
 LONGEST_SCENE = 60  # seconds; longer inputs repeat it
+ENOUGH_SECONDS = 1.5  # a quicker case is repeated, and its best time counts
 BUFFER_SECONDS = {"appsrc 10 ms": 0.01, "appsrc 1 s": 1.0}
 
 
@@ -51,13 +54,15 @@ CASES = [
     *(Case(seconds=seconds, properties=LINEAR) for seconds in (1, 60, 600, 1800)),
     *(Case(n, m, properties=LINEAR) for n, m in ((2, 4), (2, 8), (2, 16), (2, 32), (3, 8), (4, 8), (8, 8))),
     *(Case(rate=rate) for rate in (48000, 96000)),
-    Case(4, 16, 48000),
+    *(Case(4, 16, 48000, properties=properties) for properties in ("", "output=image", "latency=10000000")),
     Case(3, 2),
+    Case(3, 2, properties="latency=1000000000"),
+    *(Case(3, 4, seconds=300, properties=f"{refine} n-threads={n}".strip()) for refine in ("", LINEAR) for n in (1, 2)),
     *(Case(3, 4, properties=properties) for properties in (
-        "", "n-threads=2", "sources=0", "refine=nmf-em", LINEAR, f"{LINEAR} n-threads=2",
+        "", "sources=0", "refine=nmf-em", LINEAR,
         f"{LINEAR} ica=natural-gradient", f"{LINEAR} alignment=adjacent", f"{LINEAR} alignment=none")),
     *(Case(properties=f"latency={ms}000000") for ms in (2, 10, 250, 2000)),
-    Case(rate=48000, properties="latency=10000000", way="appsrc 10 ms"),
+    *(Case(rate=48000, seconds=seconds, properties="latency=10000000", way="appsrc 10 ms") for seconds in (20, 300)),
 ]
 
 
@@ -97,25 +102,43 @@ def command(case: Case) -> list[str]:
     return f"{launch} {separate}".split()
 
 
-def measure(case: Case, folder: Path) -> str:
-    header_size = write_input(case, folder / "in.wav")
+def run_once(case: Case, folder: Path, header_size: int) -> float:
+    for output in folder.glob("in-*.wav"):
+        output.unlink()
     with open(folder / "in.wav", "rb", buffering=0) as samples:
         samples.seek(header_size)
         start = time.perf_counter()
         # A child's peak memory starts at its parent's, so a small program must be the parent.
         subprocess.run(["time", "-o", "usage", "-f", "%M", *command(case)], cwd=folder, check=True,
                        stdin=samples, stdout=subprocess.DEVNULL)
-        elapsed = time.perf_counter() - start
+        return time.perf_counter() - start
+
+
+def lead_over_peer(case: Case, folder: Path, elapsed: float) -> str:
+    small = case.seconds * case.rate * case.microphones**2 <= 25e6
+    if not (small and 1 < case.sources <= case.microphones and find_spec("pyroomacoustics")):
+        return ""
+    peer = [sys.executable, Path(__file__).with_name("peer.py"), folder / "in.wav", str(case.sources)]
+    return f"{float(subprocess.check_output(peer)) / elapsed:.1f}"
+
+
+def measure(case: Case, folder: Path) -> str:
+    header_size = write_input(case, folder / "in.wav")
+    times: list[float] = []
+    while sum(times) < ENOUGH_SECONDS:
+        times.append(run_once(case, folder, header_size))
+    elapsed = min(times)
     mebibytes = int((folder / "usage").read_text()) / 1024
     sdr = "" if case.way == "bsslearn" else case.scene("score", *folder.glob("in-*.wav"))
-    return f"{case.seconds / elapsed:.1f} | {mebibytes:.0f} | {sdr}"
+    return f"{case.seconds / elapsed:.1f} | {lead_over_peer(case, folder, elapsed)} | {mebibytes:.0f} | {sdr}"
 
 
 def main() -> None:
-    os.environ.update(GST_PLUGIN_PATH=str(BUILD / "gst"), GST_REGISTRY=str(BUILD / "registry.bin"))
+    os.environ.update(GST_PLUGIN_PATH=str(BUILD / "gst"), GST_REGISTRY=str(BUILD / "registry.bin"),
+                      OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
     subprocess.run(["gst-inspect-1.0", "bsssep"], check=True, stdout=subprocess.DEVNULL)  # fills the registry
-    print("| way in | sources | audio | length | properties | x real time | peak MiB | SDR, dB |")
-    print("| --- " * 8 + "|")
+    print("| way in | sources | audio | length | properties | x real time | x AuxIVA | peak MiB | SDR, dB |")
+    print("| --- " * 9 + "|")
     for case in CASES:
         if all(word in str(case) for word in sys.argv[2:]):
             with tempfile.TemporaryDirectory() as folder:
