@@ -3,7 +3,9 @@
 // The transforms and the filters, against their definitions.
 
 #include <numbers>
+#include <random>
 
+#include "core/resampling.h"
 #include "filter/convolver.h"
 #include "filter/fir_design.h"
 #include "stft/stft.h"
@@ -63,6 +65,44 @@ TEST_P(Transforms, TheStftReconstructsEverySample) {
         EXPECT_GT(sdr(input.view()[c], output.view()[c]), 110) << frame_size << ", " << samples;
       }
     }
+  }
+}
+
+TEST_P(Transforms, ASparseStftHasEveryFewBinsOfTheFullOne) {
+  constexpr int kSize = 768;
+  const Audio input = random_audio(2, 2000, 3);
+  const std::array<std::int64_t, 3> starts = {-500, 600, 1700};
+  const std::array delays = {0, 37};
+  const Spectrogram full =
+      Stft(kSize).observe(input.view(), starts, kSize / 2 + 1, workers_, delays);
+  for (const int step : {2, 4}) {
+    const Stft stft(kSize, step);
+    const Spectrogram sparse = stft.observe(input.view(), starts, stft.bins(), workers_, delays);
+    for (int i = 0; i < stft.bins() * 6; ++i) {
+      const int bin = i / 6;
+      EXPECT_LT(std::abs(sparse.get(bin, i % 3, i % 2) - full.get(bin * step, i % 3, i % 2)), 1e-3)
+          << bin;
+    }
+  }
+}
+
+TEST(Resampling, GivesAToneBetweenItsSamples) {
+  std::minstd_rand random(5);
+  const auto draw = [&](double low, double high) {
+    return std::uniform_real_distribution(low, high)(random);
+  };
+  for (int trial = 0; trial < 50; ++trial) {
+    const double radians = draw(0.01, 0.8) * pi;
+    const double start = draw(20, 80);
+    const double step = 1 + draw(-250e-6, 250e-6);
+    Signal tone(2200);
+    for (int n = 0; n < std::ssize(tone); ++n) tone[n] = static_cast<float>(std::sin(radians * n));
+    Signal wanted(2000);
+    for (int n = 0; n < std::ssize(wanted); ++n)
+      wanted[n] = static_cast<float>(std::sin(radians * (start + n * step)));
+    Signal got(wanted.size());
+    resample(tone, start, step, got);
+    EXPECT_GT(sdr(wanted, got), 35) << trial;
   }
 }
 

@@ -54,6 +54,56 @@ TEST(Method, ThePapersWorksAndNeedsItsAlignment) {
   EXPECT_GT(aligned, score(scene, separate(scene.mixture, settings).outputs).mean + 6);
 }
 
+// Each head moves to and fro along a line of 6 cm, in a few seconds.
+Scene swaying_scene(int microphones, double seconds) {
+  constexpr int kReach = 3;  // centimetres
+  const Channels speech = talkers(2, seconds);
+  Scene scene;
+  for (int place = -kReach; place <= kReach; ++place) {
+    Layout layout = array_layout(2, microphones);
+    Channels part = speech;
+    for (int k = 0; k < 2; ++k) {
+      layout.seats[k] = around(layout.seats[k], 0.01 * place, 70 * k);
+      for (int n = 0; n < std::ssize(part[k]); ++n) {
+        const double head = kReach * std::sin((0.8 + 0.3 * k) * n / kRate);
+        part[k][n] *= static_cast<float>(std::max(1 - std::abs(head - place), 0.0));
+      }
+    }
+    const Scene there = record(layout, part, kRate);
+    if (place == -kReach) {
+      scene = there;
+      continue;
+    }
+    for (int m = 0; m < microphones; ++m) {
+      add(scene.mixture[m], there.mixture[m]);
+      for (int k = 0; k < 2; ++k) add(scene.images[k][m], there.images[k][m]);
+    }
+  }
+  return scene;
+}
+
+TEST(Method, TalkersWhoSwayAreSeparatedAtHighFrequenciesToo) {
+  Scene scene = swaying_scene(4, 16);
+  Channels outputs = separate(scene, kFileLatency);
+  EXPECT_GT(score(scene, outputs).worst, kClearly);
+  const Signal treble = {1, 0, -1};
+  for (Signal& output : outputs) output = convolve(output, treble);
+  for (Channels& image : scene.images) {
+    for (Signal& heard : image) heard = convolve(heard, treble);
+  }
+  EXPECT_GT(score(scene, outputs).mean, 6);
+}
+
+TEST(Method, ARecordingThatIsCutOffInMidWordEndsWithoutAThump) {
+  Layout layout = array_layout(3, 3);
+  layout.room.reverberation_seconds = 0;
+  layout.noise_db = -100;
+  for (const double seconds : {6.0, 6.3, 6.6, 6.9}) {
+    const Scene scene = recorded_scene(layout, seconds);
+    EXPECT_GT(score(scene, separate(scene, kFileLatency), {seconds - 0.1}).mean, 12) << seconds;
+  }
+}
+
 TEST(Method, MoreLatencyIsNotWorse) {
   const Scene other = recorded_scene(array_layout(3, 4, 1), 12);
   double best = 0;
