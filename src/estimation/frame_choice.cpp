@@ -11,7 +11,9 @@ namespace bsssep {
 
 int longest_frame_size(int rate, std::int64_t latency) {
   // The longest pay only with all their look-ahead, and are slow to show a change.
-  return fast_fft_size(latency >= 2 * std::int64_t{rate} ? rate * 4 / 3 : rate);
+  if (latency < 2 * std::int64_t{rate}) return fast_fft_size(rate);
+  constexpr int kLargeFrame = 1 << 16;  // Larger ones cost much memory.
+  return fast_fft_size(std::max(rate * 4 / 3, std::min(2 * rate, kLargeFrame)));
 }
 
 int choose_frame_size(int rate, double seconds, int sources, int microphones, float roughness) {
@@ -25,8 +27,10 @@ int choose_frame_size(int rate, double seconds, int sources, int microphones, fl
 }
 
 int lengthen_frames(int surveyed, int rate, double seconds, int sources) {
-  const int lengths = 12 + 2 * sources;  // of the surveyed frames, that the audio has to span
-  return lengths * surveyed < seconds * rate ? fast_fft_size(surveyed + 1) : surveyed;
+  const int lengths = 12 + 2 * sources;  // that the audio has to span, for the next size to pay
+  int size = surveyed;
+  while (size < 2 * surveyed && lengths * size < seconds * rate) size = fast_fft_size(size + 1);
+  return size;
 }
 
 int survey_step(int frame_size, int rate) {

@@ -7,9 +7,10 @@
 
 namespace bsssep {
 
-inline constexpr float kUsualRoughness = 0.3F;  // of a room with 0.3 s of reverberation
+inline constexpr float kUsualRoughness = 0.3F;   // of a room with 0.3 s of reverberation
+inline constexpr float kRoughnessOfDry = 0.02F;  // below this, there is next to no echo
 
-// The longest frame to use at a latency, in samples: 1 to 1.5 s.
+// The longest frame to use at a latency, in samples: 1 to 2 s.
 int longest_frame_size(int rate, std::int64_t latency);
 
 // Longer frames hold more of the room's echo, but leave fewer frames to learn from. `seconds` is

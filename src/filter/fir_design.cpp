@@ -46,7 +46,7 @@ class TapTransform {
 
 // Gains that fade `count` taps out, towards the last.
 Eigen::ArrayXf fade_out(int count, Taper shape) {
-  const int fading = shape == Taper::kWhole ? count : count * 2 / 5;
+  const int fading = shape == Taper::kWhole ? count : count * 3 / 5;
   Eigen::ArrayXf gains = Eigen::ArrayXf::Ones(count);
   gains.tail(fading) =
       Eigen::ArrayXf::LinSpaced(fading, 0, std::numbers::pi_v<float> / 2).cos().square();

@@ -40,7 +40,7 @@ constexpr int useful_lookahead(int frame_size) { return frame_size / 4; }
 constexpr int useful_tail(int frame_size) { return frame_size / 2; }
 
 // How much of each side of a filter fades out. All of it smooths the response as STFT filtering
-// does, which suits bins that were each estimated alone.
+// does, which suits bins that were each estimated alone, and rooms without echo.
 enum class Taper { kEnds, kWhole };
 
 // Filters with at most `lookahead` samples of look-ahead whose outputs are closest to those of

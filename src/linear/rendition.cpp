@@ -170,7 +170,7 @@ FilterDesign::FilterDesign(const Estimate& estimate, const Settings& settings,
   Plan plan = images ? plan_images(estimate, settings) : plan_mono(estimate, settings);
   const bool separates =
       !estimate.talkers.empty() && plan.channels.size() > std::size_t(image_count(settings));
-  const Taper taper = refines_bins(settings) ? Taper::kEnds : Taper::kWhole;
+  const Taper taper = refines_bins(settings) && !estimate.dry ? Taper::kEnds : Taper::kWhole;
   bank_ = separates
               ? design_filters(
                     image_responses(estimate.demixing, plan.requests), estimate.demixing.covariance,

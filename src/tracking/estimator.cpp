@@ -175,6 +175,7 @@ Estimate Estimator::estimate(std::int64_t position) {
     const Eigen::ArrayXX<bool> heard = find_heard(*analysis);
     estimate.demixing = complete_analysis(*analysis, clocks_.in_step(memory_).slice(0, samples),
                                           settings_, workers_);
+    estimate.dry = expected_.roughness < kRoughnessOfDry;
     describe(*analysis, heard, estimate);
     memory_.thin_out(recent, heard, analysis->hop());
     const bool may_grow = sources < output_count(settings_);
