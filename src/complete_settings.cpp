@@ -83,7 +83,7 @@ double mebibytes_needed(const Settings& settings) {
   const double remembered = std::max(held, kRememberedSeconds * settings.rate);
   const double signals = output_count(settings) * image_count(settings);
   const double frame = frame_size_limit(settings);
-  const double floats = (held + (2 + Stft::kOverlap) * remembered) * microphones + held * signals +
+  const double floats = (held + (3 + Stft::kOverlap) * remembered) * microphones + held * signals +
                         frame * microphones * (3 * microphones + 5 * signals);
   return floats * sizeof(float) / (1 << 20);
 }

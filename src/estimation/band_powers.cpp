@@ -41,8 +41,12 @@ BandPowers::BandPowers(const RealBins& powers, double bin_hz) {
 Eigen::ArrayXXf BandPowers::activities() const {
   Eigen::ArrayXXf activities(envelopes_.rows(), sources());
   constexpr float kLeast = 0.01F;
-  const Eigen::Index first = means_.rows() / 20;
-  const Eigen::Index count = std::max<Eigen::Index>(means_.rows() * 3 / 10, 1);
+  const auto band_at = [&](double hz) {
+    return static_cast<int>(static_cast<double>(means_.rows()) * (hz - kLowestHz) /
+                            (kHighestHz - kLowestHz));
+  };
+  const int first = band_at(200);
+  const int count = std::max(band_at(750) - first, 1);
   for (int k = 0; k < sources(); ++k)
     activities.col(k) = powers_[k].middleCols(first, count).rowwise().mean() + kLeast;
   return activities;

@@ -42,7 +42,7 @@ Demixing complete_analysis(const Analysis& analysis, AudioView audio, const Sett
   Demixing demixing = refine_bins(mixture, start, options, workers);
   for (int k = 0; k < analysis.sources(); ++k) {
     if (powers.floor(k) < kSteadyFloor * powers.envelopes().col(k).mean())
-      drop_steady_part(k, analysis.sways, demixing);
+      drop_steady_part(k, analysis.sways, spectrum.bin_hz(), demixing);
   }
   return spectrum.spread(std::move(demixing));
 }

@@ -35,12 +35,15 @@ Eigen::VectorXf fit_predictor(Eigen::MatrixXf forward, int order) {
 
 void extrapolate(AudioSpan audio, std::int64_t known, int rate) {
   constexpr double kOrderSeconds = 0.016;  // a low voice's period, and some more
-  constexpr double kFittedSeconds = 0.064;
   constexpr double kFadeSeconds = 0.064;
-  const auto fitted = std::min(known, static_cast<std::int64_t>(kFittedSeconds * rate));
-  const auto order = static_cast<int>(std::min(kOrderSeconds * rate, fitted / 3.0));
+  // These bound the cost, which falls on the streaming thread.
+  constexpr std::int64_t kHighestOrder = 768;
+  constexpr int kMostFittedChannels = 4;
   const auto fade = static_cast<std::int64_t>(kFadeSeconds * rate);
   const std::int64_t predicted = std::min(fade, audio.samples - known);
+  const auto order = static_cast<int>(std::min(
+      {static_cast<std::int64_t>(kOrderSeconds * rate), kHighestOrder, predicted / 4, known / 4}));
+  const int fitted = 4 * order;
   Eigen::MatrixXf signals(fitted + predicted, audio.channels);
   Eigen::ArrayXf offsets(audio.channels);
   for (int m = 0; m < audio.channels; ++m) {
@@ -49,7 +52,8 @@ void extrapolate(AudioSpan audio, std::int64_t known, int rate) {
     signals.col(m).head(fitted) = as_array(audio[m].subspan(known - fitted, fitted)) - offsets[m];
   }
   // Filters bring up the small differences between microphones, so those get an equal say.
-  Eigen::MatrixXf white = signals.topRows(fitted);
+  Eigen::MatrixXf white =
+      signals.topLeftCorner(fitted, std::min(audio.channels, kMostFittedChannels));
   for (int m = 0; m < white.cols(); ++m) {
     for (int j = 0; j < m; ++j) white.col(m) -= white.col(j) * white.col(j).dot(white.col(m));
     white.col(m).normalize();

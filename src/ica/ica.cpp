@@ -232,7 +232,8 @@ void refine_tiles(const Spectrogram& mixture, const Start& start, const IcaOptio
     if (count < std::ssize(groups)) powers = TilePowers(options.sources, solver.weights().rows());
     for (int g = 0; g < count; ++g) {
       solver.start(first + g * kLanes, start, groups[g]);
-      if (!start.activities.empty() && first >= start.restart_bin) {
+      if (!start.activities.empty() &&
+          first + g * kLanes >= round_up(start.restart_bin, kBlockBins)) {
         constexpr int kSweeps = 6;
         for (int k = 0; k < options.sources; ++k) {
           for (int t = 0; t < mixture.rows(); ++t)

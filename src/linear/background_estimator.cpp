@@ -8,7 +8,7 @@ namespace bsssep {
 namespace {
 
 constexpr int kInboxSeconds = 4;
-constexpr int kPostsPerSecond = 16;
+constexpr int kPostsPerSecond = FilterDesign::kRenewalsPerSecond;
 
 Audio reserved_audio(const Settings& settings) {
   Audio audio(static_cast<int>(settings.microphones.size()));

@@ -33,8 +33,13 @@ void LinearStream::push(AudioView input, OutputQueue& output) {
     return;
   }
   for (std::int64_t done = 0; done < input.samples;) {
-    const std::int64_t heard =
-        estimator_->hear(input.slice(done, input.samples - done), renderer_->received());
+    std::int64_t count = input.samples - done;
+    // The estimate at a change has to come at the same sample however the input is cut up.
+    if (design_ && design_->valid_until() != Estimate::kForever) {
+      count = std::clamp<std::int64_t>(
+          renderer_->rendered() + settings_.latency + 1 - renderer_->received(), 1, count);
+    }
+    const std::int64_t heard = estimator_->hear(input.slice(done, count), renderer_->received());
     renderer_->push(input.slice(done, heard));
     done += heard;
     if (estimator_->due()) {
@@ -51,6 +56,7 @@ void LinearStream::estimate() {
   design_ =
       FilterDesign(estimator_->estimate(renderer_->rendered()), settings_, partitioning_, workers_);
   estimated_at_ = renderer_->received();
+  stale_at_ = 0;  // in case what follows is cancelled
   renew_rendition();
 }
 

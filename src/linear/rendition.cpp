@@ -165,7 +165,7 @@ FilterDesign::FilterDesign(const Estimate& estimate, const Settings& settings,
                            const Partitioning& partitioning, const Workers& workers)
     : position_(estimate.position),
       valid_until_(estimate.valid_until),
-      lifetime_(round_up(settings.rate / 16, partitioning.longest_block())) {
+      lifetime_(round_up(settings.rate / kRenewalsPerSecond, partitioning.longest_block())) {
   const bool images = settings.output == Output::kImage;
   Plan plan = images ? plan_images(estimate, settings) : plan_mono(estimate, settings);
   const bool separates =

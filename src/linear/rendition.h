@@ -30,6 +30,8 @@ struct Rendition {
 // microphones' clocks drift.
 class FilterDesign {
  public:
+  // How often a rendition goes stale under drift, at most.
+  static constexpr int kRenewalsPerSecond = 16;
   // `settings` are complete. A default Estimate gives the microphones as they are.
   FilterDesign(const Estimate& estimate, const Settings& settings, const Partitioning& partitioning,
                const Workers& workers);

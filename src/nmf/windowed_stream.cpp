@@ -108,9 +108,10 @@ void WindowedStream::restart() {
 WindowedStream::Window WindowedStream::next_window(std::int64_t end) {
   // More audio to learn from is better, but each sample is then solved more often.
   const std::int64_t fresh = end - windowed_;
-  const std::int64_t wanted =
-      realtime_ ? std::clamp(8 * hop_, 2 * rate_, 12 * rate_)
-                : std::clamp(4 * fresh, (shape_.optional ? 8 : 4) * rate_, 20 * rate_);
+  const std::int64_t least =
+      shape_.optional ? 8 * rate_ : std::clamp(8 * fresh, 4 * rate_, 8 * rate_);
+  const std::int64_t wanted = realtime_ ? std::clamp(8 * hop_, 2 * rate_, 12 * rate_)
+                                        : std::clamp(4 * fresh, least, 20 * rate_);
   const std::int64_t oldest = received_ - input_.samples();
   std::int64_t first = std::min(end - std::min(wanted, longest_), accepted_ - fade_);
   if (reset_wanted_) first = accepted_;

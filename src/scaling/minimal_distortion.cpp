@@ -32,13 +32,15 @@ void scale_outputs(const Demixing& demixing, std::span<const ImageRequest> reque
   }
 }
 
-void scale_steering(int source, bool sways, Demixing& demixing) {
+void scale_steering(int source, bool sways, double bin_hz, Demixing& demixing) {
   constexpr int kReach = 2;  // bins over which cutting the filters to length smears a notch
   const int bins = demixing.steering.blocks() * kBlockBins;
   Floats shares(bins + 2 * kReach, 0.F);
   for (int bin = 0; bin < bins; bin += kLanes)
     store(load(demixing.steady_share.at(bin, 0, source)), &shares[bin + kReach]);
-  shares[kReach] = shares[kReach + 1] = 1;  // where a DC offset falls
+  // A DC offset falls into two bins, which go with their neighbours unless those reach into speech.
+  constexpr double kLowestVoiceHz = 130;
+  if ((2 + kReach) * bin_hz < kLowestVoiceHz) shares[kReach] = shares[kReach + 1] = 1;
   for (int bin = 0; bin < bins; bin += kLanes) {
     Real nearby = all(0);
     for (int d = 0; d <= 2 * kReach; ++d) nearby = hn::Max(nearby, load(&shares[bin + d]));
@@ -84,8 +86,8 @@ void add_to_covariance(int source, float gain, Demixing& demixing) {
   HWY_DYNAMIC_DISPATCH(add_outer_product)(source, gain, demixing);
 }
 
-void drop_steady_part(int source, bool sways, Demixing& demixing) {
-  HWY_DYNAMIC_DISPATCH(scale_steering)(source, sways, demixing);
+void drop_steady_part(int source, bool sways, double bin_hz, Demixing& demixing) {
+  HWY_DYNAMIC_DISPATCH(scale_steering)(source, sways, bin_hz, demixing);
 }
 
 ComplexBins image_responses(const Demixing& demixing, std::span<const ImageRequest> requests) {

@@ -20,7 +20,7 @@ struct ImageRequest {
 
 // Takes what is steady in each bin out of one source, by a Wiener gain, and so leaves it to the
 // residual.
-void drop_steady_part(int source, bool sways, Demixing& demixing);
+void drop_steady_part(int source, bool sways, double bin_hz, Demixing& demixing);
 
 // Adds `gain` times one source's own covariance to the mixture's.
 void add_to_covariance(int source, float gain, Demixing& demixing);

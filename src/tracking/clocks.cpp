@@ -29,8 +29,9 @@ double stream_seconds(const Memory& memory, std::int64_t offset, int rate) {
 
 }  // namespace
 
-Clocks::Clocks(int microphones, int rate)
+Clocks::Clocks(int microphones, int rate, const Workers& workers)
     : rate_(rate),
+      workers_(workers),
       drift_(Eigen::ArrayXd::Zero(microphones)),
       slip_(drift_),
       in_step_(microphones) {}
@@ -59,6 +60,7 @@ bool Clocks::find_drift(const Memory& memory, const Glimpses& glimpses) {
   for (int m = 1; m < drift_.size(); ++m) {
     drift_[m] = drift_[m - 1] + (before[m] - before[m - 1]);
     for (int other = m - 1; other >= std::max(m - kNeighbours, 0); --other) {
+      workers_.check_cancelled();
       const std::optional<double> found =
           search_drift(glimpses, seconds, m, other, before[m] - before[other]);
       if (!found) continue;
@@ -74,6 +76,7 @@ bool Clocks::refine(const Memory& memory, const Analysis& analysis) {
   // Seconds of delay over the whole memory.
   constexpr double kHarmlessSlip = 8e-6;
   constexpr double kSwaySlip = 60e-6;
+  constexpr double kLargestStep = 200e-6;  // More comes from a recorder that has fallen silent.
   if (!differ()) return false;
   std::vector<double> seconds;
   for (std::int64_t t = 0; t < analysis.bins.mixture.rows(); ++t)
@@ -83,7 +86,9 @@ bool Clocks::refine(const Memory& memory, const Analysis& analysis) {
   learned_seconds_ = span;
   const Eigen::ArrayXi clocks = number_clocks(drift_);
   const Eigen::ArrayXd before = drift_;
-  drift_ += fit_drift(analysis.bins, analysis.survey.demixing, seconds, clocks)(clocks);
+  const Eigen::ArrayXd steps =
+      fit_drift(analysis.bins, analysis.survey.demixing, seconds, clocks)(clocks);
+  drift_ += (steps.abs() * span < kLargestStep).select(steps, 0);
   for (int m = 1; m < drift_.size(); ++m) {
     const auto same = std::ranges::find_if(
         drift_, [&](double other) { return std::abs(other - drift_[m]) * span < kSwaySlip; });

@@ -14,11 +14,11 @@ namespace bsssep {
 // one clock. With a single recorder it copies nothing.
 class Clocks {
  public:
-  Clocks(int microphones, int rate);
+  Clocks(int microphones, int rate, const Workers& workers);
 
   // Microphone m is brought into step at position p by a delay of drift()[m] * (p - anchor).
   [[nodiscard]] const Eigen::ArrayXd& drift() const { return drift_; }
-  // Samples by which each microphone has run ahead from the stream's start to the anchor.
+  // Samples by which each microphone has run ahead up to the anchor, since its drift was found.
   [[nodiscard]] const Eigen::ArrayXd& slip() const { return slip_; }
   [[nodiscard]] bool differ() const { return (drift_ != 0).any(); }
 
@@ -39,6 +39,7 @@ class Clocks {
   [[nodiscard]] bool can_learn_from(double seconds) const;
 
   int rate_;
+  const Workers& workers_;
   Eigen::ArrayXd drift_;
   Eigen::ArrayXd slip_;
   std::int64_t anchor_ = 0;

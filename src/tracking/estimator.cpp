@@ -35,7 +35,7 @@ Estimator::Estimator(const Settings& settings, std::int64_t position, const Work
     : settings_(settings),
       workers_(workers),
       memory_(static_cast<int>(settings.microphones.size()), settings.rate),
-      clocks_(static_cast<int>(settings.microphones.size()), settings.rate),
+      clocks_(static_cast<int>(settings.microphones.size()), settings.rate, workers),
       schedule_(settings.rate, settings.latency, settings.realtime, position),
       seating_(output_count(settings)),
       now_(position) {
@@ -129,7 +129,7 @@ void Estimator::describe(const Analysis& analysis, const Eigen::ArrayXX<bool>& h
   for (int k = 0; k < analysis.sources(); ++k) {
     Signature signature(estimate.demixing, k, bin_hz);
     const Eigen::ArrayXf delays = signature.delays(fft) - (held_back - held_back[0]).cast<float>();
-    // Seats are known as they were heard at the stream's start.
+    // Seats are known as they would be heard without drift or delays.
     signature.delay(clocks_.slip() / settings_.rate - held_back);
     estimate.talkers.push_back(
         {signature, delays, hop_seconds * static_cast<double>(heard.col(k).count())});
@@ -150,7 +150,6 @@ Estimate Estimator::estimate(std::int64_t position) {
   constexpr std::int64_t kLatelySeconds = 30;
   constexpr double kWellLearnedSeconds = 4;
   expected_.newcomer = monitor_ && monitor_->has_newcomer();
-
   monitor_.reset();
   memory_.forget_idle();
   Estimate estimate;

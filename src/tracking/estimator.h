@@ -31,7 +31,7 @@ struct Estimate {
 };
 
 // Learns the sources of a stream, at any latency. Each estimate is made afresh from the memory, so
-// none inherits another's mistakes; only the memory and the seating carry over.
+// none inherits another's mistakes; only the memory, the clocks and the seating carry over.
 class Estimator {
  public:
   // The stream stands at `position`. `settings` are complete (see complete_settings()).

@@ -104,6 +104,16 @@ TEST(Method, ARecordingThatIsCutOffInMidWordEndsWithoutAThump) {
   }
 }
 
+TEST(Method, ShortFramesSeparateTheLowestNotesToo) {
+  Layout layout = array_layout(2, 2);
+  layout.room.reverberation_seconds = 0;
+  layout.microphones = ring({2.8, 2.3, 1.2}, 0.2, 2);
+  const Scene scene = recorded_scene(layout, 8);
+  Settings settings = settings_for(scene, kFileLatency);
+  settings.frame_size = 128;
+  EXPECT_GT(score(scene, separate(scene.mixture, settings).outputs).worst, kClearly);
+}
+
 TEST(Method, MoreLatencyIsNotWorse) {
   const Scene other = recorded_scene(array_layout(3, 4, 1), 12);
   double best = 0;
