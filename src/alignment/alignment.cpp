@@ -38,7 +38,7 @@ int match_neighbours(const PowerRatios& ratios, int end, int reach, BinOrders& o
     add(bin, -1);
     // A voice's lowest harmonics can wander off together. Their multiples hold them.
     const auto add_harmonics = [&](float gain) {
-      for (int harmonic = 2; harmonic <= 4 && 5 * bin < end; ++harmonic) {
+      for (int harmonic = 2; harmonic <= 8 && 5 * bin < end; ++harmonic) {
         const int spread = harmonic / 2;
         for (int d = -spread; d <= spread; ++d) add(harmonic * bin + d, gain / (2 * spread + 1));
       }

@@ -57,16 +57,17 @@ HWY_INLINE void standardise(Real* values, int count) {
 }
 
 // Lanes run across bins here, and across frames once the ratios are stored.
-void normalise_ratios(const RealBins& powers, const ComplexBins& steering, Tasks& blocks,
-                      PowerRatios& ratios) {
-  const int frames = powers.rows();
+void normalise_ratios(const RealBins& powers, const RealBins& more_powers,
+                      const ComplexBins& steering, Tasks& blocks, PowerRatios& ratios) {
+  const int frames = powers.rows() + more_powers.rows();
   const int sources = powers.columns();
   RealMatrix shares(sources, ratios.stride());
   Matrix vectors(steering.rows(), steering.columns());
   while (const auto block = blocks.next()) {
     for (int bin = *block * kBlockBins; bin < (*block + 1) * kBlockBins; bin += kLanes) {
       for (int t = 0; t < frames; ++t) {
-        const float* power = powers.at(bin, t);
+        const float* power =
+            t < powers.rows() ? powers.at(bin, t) : more_powers.at(bin, t - powers.rows());
         Real total = all(kTiny);
         for (int k = 0; k < sources; ++k) total += load(power + k * RealBins::kStep);
         const Real scale = reciprocal(total);
@@ -125,13 +126,14 @@ HWY_EXPORT(correlate);
 HWY_EXPORT(add_rows);
 
 PowerRatios::PowerRatios(const RealBins& powers, const Workers& workers,
-                         const ComplexBins& steering)
+                         const ComplexBins& steering, const RealBins& more_powers)
     : bins_(powers.bins()),
       sources_(powers.columns()),
-      stride_(round_up(powers.rows() + kBearingSize * steering.columns(), kBlockBins)),
+      stride_(round_up(powers.rows() + more_powers.rows() + kBearingSize * steering.columns(),
+                       kBlockBins)),
       ratios_(std::size_t{1} * bins_ * sources_ * stride_) {
   workers.share(powers.blocks(), [&](Tasks& blocks) {
-    HWY_DYNAMIC_DISPATCH(normalise_ratios)(powers, steering, blocks, *this);
+    HWY_DYNAMIC_DISPATCH(normalise_ratios)(powers, more_powers, steering, blocks, *this);
   });
 }
 

@@ -17,7 +17,9 @@ class PowerRatios {
  public:
   // `powers` is frames x sources. With `steering`, sources x microphones, a few numbers on each
   // source's bearing follow its frames: they decide where the frames are too few or too alike.
-  PowerRatios(const RealBins& powers, const Workers& workers, const ComplexBins& steering = {});
+  // `more_powers` has further frames.
+  PowerRatios(const RealBins& powers, const Workers& workers, const ComplexBins& steering = {},
+              const RealBins& more_powers = {});
 
   [[nodiscard]] int bins() const { return bins_; }
   [[nodiscard]] int sources() const { return sources_; }

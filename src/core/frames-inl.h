@@ -16,6 +16,11 @@ namespace bsssep::HWY_NAMESPACE {
 // Frames worked on at once: eight independent sums keep two FMA units busy.
 inline constexpr int kFrameStep = 4;
 
+// Room for kLanes bins of `mixture`.
+inline Matrix frames_like(const Spectrogram& mixture) {
+  return {round_up(mixture.rows(), kFrameStep), mixture.columns()};
+}
+
 // Calls take(t, sum_i row_i x_i(t)) for every frame t.
 template <class Take>
 HWY_INLINE void filter_frames(const Complex* row, const Matrix& frames, Take take) {

@@ -7,6 +7,8 @@
 #define BSSSEP_CORE_HERMITIAN_EIGEN_INL_H_
 #endif
 
+#include <random>
+
 #include "core/matrix-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -67,8 +69,8 @@ inline void diagonalise(Matrix& matrix, Matrix& basis) {
         if (hn::AllFalse(kTag, hn::Or(norm(matrix[p][q]) > limit, bottom > top))) continue;
         rotated = true;
         const JacobiRotation rotation(top, bottom, matrix[p][q]);
+        for (int i = 0; i < basis.columns(); ++i) rotation.rotate(basis[p][i], basis[q][i]);
         for (int i = 0; i < size; ++i) {
-          rotation.rotate(basis[p][i], basis[q][i]);
           if (i == p || i == q) continue;
           rotation.rotate(matrix[p][i], matrix[q][i]);
           matrix[i][p] = conj(matrix[p][i]);
@@ -79,6 +81,51 @@ inline void diagonalise(Matrix& matrix, Matrix& basis) {
         matrix[p][q] = matrix[q][p] = complex_zero();
       }
     }
+  }
+}
+
+// Gram and Schmidt's method. Rows that are nearly parallel need it twice.
+HWY_INLINE void orthonormalise(Matrix& rows) {
+  const int size = rows.columns();
+  for (int i = 0; i < rows.rows(); ++i) {
+    Complex* row = rows[i];
+    for (int round = 0; round < 2; ++round) {
+      for (int j = 0; j < i; ++j) {
+        const Complex along = dot_conj(row, rows[j], size) * all(-1);
+        for (int m = 0; m < size; ++m) row[m] = mul_add(rows[j][m], along, row[m]);
+      }
+    }
+    const Real gain = reciprocal(hn::Sqrt(squared_length(row, size) + all(1e-30F)));
+    for (int m = 0; m < size; ++m) row[m] = row[m] * gain;
+  }
+}
+
+// Makes the rows of `basis` span the strongest eigenvectors of `matrix`, of unit trace, by
+// orthogonal iteration, and gives `reduced` = basis matrix basis^H. For a few of many that costs
+// far less than diagonalising. `scratch` is as large as `basis`.
+inline void reduce_to_strongest(const Matrix& matrix, Matrix& scratch, Matrix& basis,
+                                Matrix& reduced) {
+  constexpr int kIterations = 3;
+  constexpr float kShift = 1e-6F;  // keeps the rows apart where the matrix has too low a rank
+  const int size = matrix.rows();
+  if (basis.rows() == size) {
+    set_identity(basis);
+    reduced = matrix;
+    return;
+  }
+  // Every microphone has a part in every row, as any of them may be dead.
+  std::minstd_rand engine;
+  const auto draw = [&]() HWY_ATTR { return all(static_cast<float>(engine() % 1024) / 512 - 1); };
+  for (int i = 0; i < basis.rows() * size; ++i) basis[0][i] = {draw(), draw()};
+  for (int iteration = 0; iteration < kIterations; ++iteration) {
+    multiply(basis, matrix, scratch);
+    for (int i = 0; i < basis.rows() * size; ++i)
+      basis[0][i] = mul_add(basis[0][i], all(kShift), scratch[0][i]);
+    orthonormalise(basis);
+  }
+  multiply(basis, matrix, scratch);
+  for (int i = 0; i < basis.rows(); ++i) {
+    for (int j = 0; j < basis.rows(); ++j) reduced[i][j] = dot_conj(scratch[i], basis[j], size);
   }
 }
 

@@ -79,6 +79,19 @@ HWY_INLINE Real squared_length(const Complex* vector, int size) {
   return sum;
 }
 
+HWY_INLINE void scale(Real factor, Matrix& matrix) {
+  Complex* entries = matrix[0];
+  for (int i = 0; i < matrix.rows() * matrix.columns(); ++i) entries[i] = entries[i] * factor;
+}
+
+HWY_INLINE void normalise_rows(Matrix& matrix) {
+  for (int k = 0; k < matrix.rows(); ++k) {
+    const Real scale =
+        reciprocal(hn::Sqrt(squared_length(matrix[k], matrix.columns()) + all(kTiny)));
+    for (int i = 0; i < matrix.columns(); ++i) matrix[k][i] = matrix[k][i] * scale;
+  }
+}
+
 // product = row b
 HWY_INLINE void multiply_row(const Complex* row, const Matrix& b, Complex* product) {
   for (int j = 0; j < b.columns(); ++j) {

@@ -60,23 +60,31 @@ std::optional<Analysis> analyse_frames(AudioView audio, int frame_size,
                                        const Expectation& expected, const Workers& workers) {
   if (audio.samples / (frame_size / Stft::kOverlap) + 1 < kFewestFrames) return std::nullopt;
   // A length that the user chose may not divide evenly.
-  const int step =
-      refines_bins(settings) ? std::gcd(survey_step(frame_size, settings.rate), frame_size / 2) : 1;
-  Spectrum spectrum(Stft(frame_size, step), settings.rate, step);
-  SparseBins bins{spectrum.bin_hz(),
-                  observe(spectrum, audio, delays, expected.unplugged, settings, workers)};
+  const int step = std::gcd(survey_step(frame_size, settings.rate), frame_size / 2);
+  Spectrum spectrum(Stft(frame_size, refines_bins(settings) ? step : 1), settings.rate, step);
+  SparseBins bins{spectrum.bin_hz(), observe(spectrum, audio, spectrum.stft().hop(), delays,
+                                             expected.unplugged, settings, workers)};
+  if (refines_bins(settings) && step > 1) {
+    const Stft brief(frame_size / step);
+    bins.brief = observe(Spectrum(brief, settings.rate, step), audio, brief.frame_size() / 2,
+                         delays, expected.unplugged, settings, workers);
+  }
   Survey survey = survey_sources(bins, seconds_of(audio, settings), settings, expected, workers);
   const bool sways = anyone_sways(bins, survey.demixing, seconds_of(audio, settings));
-  return Analysis{std::move(spectrum), delays, expected.unplugged, std::move(bins),
-                  std::move(survey),   sways};
+  const float roughness = survey.demixing.sources() > 1
+                              ? measure_roughness(survey.demixing, bins.bin_hz)
+                              : expected.roughness;
+  return Analysis{
+      std::move(spectrum), delays, expected.unplugged, std::move(bins), std::move(survey),
+      roughness,           sways};
 }
 
 }  // namespace
 
-Spectrogram observe(const Spectrum& spectrum, AudioView audio, std::span<const int> delays,
+Spectrogram observe(const Spectrum& spectrum, AudioView audio, int hop, std::span<const int> delays,
                     std::span<const int> unplugged, const Settings& settings,
                     const Workers& workers) {
-  Spectrogram mixture = spectrum.observe(audio, delays, workers);
+  Spectrogram mixture = spectrum.observe(audio, hop, delays, workers);
   for (const int m : unplugged) {
     for (int bin = 0; bin < mixture.bins(); bin += kBlockBins) {
       for (int t = 0; t < mixture.rows(); ++t)
@@ -99,7 +107,7 @@ std::optional<Analysis> analyse(AudioView audio, std::vector<int> delays, const 
   if (!analysis || analysis->sources() == 1) return analysis;
 
   // The frame length rested on a guess at the room and the number of sources.
-  expected.roughness = measure_roughness(analysis->survey.demixing, analysis->bins.bin_hz);
+  expected.roughness = analysis->roughness;
   Expectation found = expected;
   found.sources = analysis->sources();
   const int better_size = frame_size_for(audio, settings, found, least);

@@ -15,6 +15,8 @@ namespace bsssep {
 // A stretch of audio, transformed and surveyed.
 struct Analysis {
   [[nodiscard]] int sources() const { return survey.demixing.sources(); }
+  // Whether the room has next to no echo.
+  [[nodiscard]] bool dry() const { return roughness < kRoughnessOfDry; }
   // Frame t is centred on sample t * hop().
   [[nodiscard]] int hop() const { return spectrum.stft().hop(); }
 
@@ -23,15 +25,15 @@ struct Analysis {
   std::vector<int> unplugged;  // as expected
   SparseBins bins;
   Survey survey;
-  bool sways = false;  // some talker does
+  float roughness = kUsualRoughness;  // see measure_roughness()
+  bool sways = false;                 // some talker does
 };
 
 // What is known beforehand.
 struct Expectation {
   int sources = 0;             // 0 if unknown
   std::vector<int> unplugged;  // microphones that are dead for part of the audio, and are left out
-
-  bool newcomer = false;              // there has been sound from somewhere new since
+  bool newcomer = false;       // there has been sound from somewhere new since
   float roughness = kUsualRoughness;  // see measure_roughness(); kept up to date by analyse()
 };
 
@@ -41,7 +43,7 @@ std::optional<Analysis> analyse(AudioView audio, std::vector<int> delays, const 
                                 Expectation& expected, const Workers& workers);
 
 // The frames of `audio` to learn from: without the `unplugged` microphones, and without bangs.
-Spectrogram observe(const Spectrum& spectrum, AudioView audio, std::span<const int> delays,
+Spectrogram observe(const Spectrum& spectrum, AudioView audio, int hop, std::span<const int> delays,
                     std::span<const int> unplugged, const Settings& settings,
                     const Workers& workers);
 

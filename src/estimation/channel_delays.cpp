@@ -71,10 +71,8 @@ void include_delays(std::span<const int> delays, Demixing& demixing) {
         scale(demixing.unmixing, k, m, turn);
         scale(demixing.steering, k, m, std::conj(turn));
       }
-      for (int n = 0; n < demixing.microphones(); ++n) {
-        scale(demixing.covariance, m, n, std::conj(turn));
-        scale(demixing.covariance, n, m, turn);
-      }
+      for (int i = 0; i < demixing.covariance.components.rows(); ++i)
+        scale(demixing.covariance.components, i, m, std::conj(turn));
     }
   }
 }

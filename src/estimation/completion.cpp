@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "complete_settings.h"
+#include "ica/refinement.h"
 #include "scaling/minimal_distortion.h"
 
 namespace bsssep {
@@ -11,7 +12,8 @@ namespace {
 
 int final_frame_size(const Analysis& analysis, double seconds, const Settings& settings) {
   const int surveyed = analysis.spectrum.stft().frame_size();
-  if (analysis.sways || settings.frame_size > 0 || analysis.sources() == 1) return surveyed;
+  if (analysis.sways || analysis.dry() || settings.frame_size > 0 || analysis.sources() == 1)
+    return surveyed;
   return std::min(lengthen_frames(surveyed, settings.rate, seconds, analysis.sources()),
                   frame_size_limit(settings));
 }
@@ -23,18 +25,24 @@ Demixing complete_analysis(const Analysis& analysis, AudioView audio, const Sett
   constexpr int kMostPasses = 6;
   constexpr float kSteadyFloor = 0.3F;  // of its mean: such a source is itself steady, and is kept
   constexpr double kRestartHz = 500;    // Lower down, a sway is small against the wavelength.
-  if (!refines_bins(settings)) return analysis.survey.demixing;
+  constexpr double kTrueHz = 3000;  // Higher up, noise and movement outweigh what the window costs.
+  if (!refines_bins(settings)) return analysis.spectrum.spread(analysis.survey.demixing);
   const int frame_size =
       final_frame_size(analysis, static_cast<double>(audio.samples) / settings.rate, settings);
-  const Spectrum spectrum(Stft(frame_size), settings.rate, thinning(frame_size, settings.rate));
-  const Spectrogram mixture =
-      observe(spectrum, audio, analysis.delays, analysis.unplugged, settings, workers);
+  const Spectrum spectrum(Stft(frame_size, 1, Window::kNone), settings.rate,
+                          thinning(frame_size, settings.rate));
+  const Spectrogram mixture = observe(spectrum, audio, spectrum.stft().hop(), analysis.delays,
+                                      analysis.unplugged, settings, workers);
 
   const BandPowers& powers = analysis.survey.powers;
   const Eigen::ArrayXXf activities = analysis.sways ? powers.activities() : Eigen::ArrayXXf();
-  const Start start{analysis.survey.demixing.unmixing, spectrum.nearest_in(analysis.spectrum),
-                    std::span(activities.data(), activities.size()),
-                    static_cast<int>(kRestartHz / spectrum.bin_hz())};
+  const auto bin_at = [&](double hz) { return static_cast<int>(hz / spectrum.bin_hz()); };
+  const Start start{.unmixing = analysis.survey.demixing.unmixing,
+                    .bins = spectrum.nearest_in(analysis.spectrum),
+                    .activities = std::span(activities.data(), activities.size()),
+                    .restart_bin = bin_at(kRestartHz),
+                    .unwindowed_below = spectrum.full(),
+                    .true_below = bin_at(analysis.sways ? kTrueHz / 2 : kTrueHz)};
   const IcaOptions options{.sources = analysis.sources(),
                            .components = components_for(analysis.sources(), audio.channels),
                            .passes = settings.iterations > 0 ? settings.iterations : kMostPasses,

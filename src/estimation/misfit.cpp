@@ -16,7 +16,7 @@ class Outputs {
   Outputs(const Spectrogram& mixture, const Demixing& demixing)
       : mixture_(mixture),
         demixing_(demixing),
-        x_(round_up(mixture.rows(), kFrameStep), demixing.microphones()),
+        x_(frames_like(mixture)),
         y_(x_.rows(), demixing.sources()),
         matrix_(demixing.sources(), demixing.microphones()),
         image_(1, demixing.microphones()) {}

@@ -16,12 +16,14 @@ class Spectrum {
   // Above 8 kHz every `step`th is kept. 1 keeps all.
   Spectrum(const Stft& stft, int rate, int step);
 
+  // Bins before the first that is left out. Those after it always have the Hann window.
+  [[nodiscard]] int full() const { return full_; }
   [[nodiscard]] const Stft& stft() const { return stft_; }
   // Between the bins up to 8 kHz.
   [[nodiscard]] double bin_hz() const { return bin_hz_; }
 
   // Stft::observe() of those bins, with frame t centred on sample t * hop.
-  [[nodiscard]] Spectrogram observe(AudioView audio, std::span<const int> delays,
+  [[nodiscard]] Spectrogram observe(AudioView audio, int hop, std::span<const int> delays,
                                     const Workers& workers) const;
   // For each of its bins, the nearest of `other`'s.
   [[nodiscard]] std::vector<int> nearest_in(const Spectrum& other) const;
@@ -32,6 +34,11 @@ class Spectrum {
   [[nodiscard]] int bins() const { return full_ + thinned_; }
   // The one that is kept nearest to a bin of the STFT.
   [[nodiscard]] int nearest(int bin) const;
+  // The reverse.
+  [[nodiscard]] int in_stft(int bin) const;
+  template <int kParts>
+  void spread(BinMatrices<kParts>& kept) const;
+  void thin_block(const Spectrogram& all, int first, float* block) const;
 
   Stft stft_;
   double bin_hz_;

@@ -2,7 +2,6 @@
 #include "estimation/survey.h"
 
 #include "alignment/alignment.h"
-
 #include "ica/images.h"
 
 namespace bsssep {
@@ -22,6 +21,13 @@ IcaOptions survey_options(int sources, int microphones, const Method& method) {
   return options;
 }
 
+BinOrders cluster(const SparseBins& bins, const Demixing& demixing, const RealBins& powers,
+                  const Workers& workers) {
+  return align_clustered(
+      PowerRatios(powers, workers, demixing.steering, image_powers(bins.brief, demixing, workers)),
+      bins.bin_hz);
+}
+
 }  // namespace
 
 SparseBins SparseBins::below(double hz) const {
@@ -36,10 +42,9 @@ Survey make_survey(const SparseBins& bins, int sources, const Method& method,
       separate_bins(bins.mixture, survey_options(sources, bins.mixture.columns(), method), workers);
   RealBins powers = image_powers(bins.mixture, demixing, workers);
   if (sources > 1 && method.alignment != Alignment::kNone) {
-    const BinOrders orders =
-        method.alignment == Alignment::kAdjacent
-            ? align_adjacent(PowerRatios(powers, workers))
-            : align_clustered(PowerRatios(powers, workers, demixing.steering), bins.bin_hz);
+    const BinOrders orders = method.alignment == Alignment::kAdjacent
+                                 ? align_adjacent(PowerRatios(powers, workers))
+                                 : cluster(bins, demixing, powers, workers);
     reorder_rows(orders, demixing.unmixing);
     reorder_rows(orders, demixing.steering);
     reorder_columns(orders, powers);

@@ -17,6 +17,10 @@ struct SparseBins {
 
   double bin_hz;
   Spectrogram mixture;
+  // The same bins of short frames, or none. A voice's low notes and its high ones take turns over
+  // a second, so that long frames would pair them with other talkers. Syllables show whose they
+  // are.
+  Spectrogram brief = {};
 };
 
 // How a Survey is made: the settings of the same names.

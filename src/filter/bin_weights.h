@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #pragma once
 
-#include "core/bins.h"
+#include "core/covariance.h"
 
 namespace bsssep {
 
@@ -9,22 +9,21 @@ namespace bsssep {
 // can be inverted. Filters are 1 x microphones and are changed in place.
 class BinWeights {
  public:
-  explicit BinWeights(const ComplexBins& covariance);
+  explicit BinWeights(const Covariance& covariance);
 
   // g R
   void weigh(ComplexBins& filter) const;
-  // (target[row] - g) R
-  void weigh_error(const ComplexBins& target, int row, ComplexBins& filter) const;
+  // (target - g) R
+  void weigh_error(const ComplexBins& target, ComplexBins& filter) const;
   // g inverse(R)
   void unweigh(ComplexBins& filter) const;
 
-  // The sum of (target[row] - g) R (target[row] - g)^H, over that for g = 0.
-  [[nodiscard]] float relative_error(const ComplexBins& target, int row,
-                                     const ComplexBins& filter) const;
+  // The sum of (target - g) R (target - g)^H, over that for g = 0.
+  [[nodiscard]] float relative_error(const ComplexBins& target, const ComplexBins& filter) const;
 
  private:
-  ComplexBins weights_;
-  ComplexBins inverse_;
+  Covariance weights_;
+  Covariance inverse_;  // whose components are subtracted
 };
 
 }  // namespace bsssep

@@ -29,9 +29,9 @@ class TapTransform {
     }
   }
 
-  void to_taps(const ComplexBins& bins, int row, Taps& taps) {
+  void to_taps(const ComplexBins& bins, Taps& taps) {
     for (int m = 0; m < taps.cols(); ++m) {
-      fft_.inverse(bins, row, m);
+      fft_.inverse(bins, 0, m);
       taps.col(m) << frame().tail(lookahead_), frame().head(tail_);
     }
   }
@@ -53,64 +53,104 @@ Eigen::ArrayXf fade_out(int count, Taper shape) {
   return gains;
 }
 
-// Minimises the sum over bins of (g - response) R (g - response)^H over the taps of g, by conjugate
-// gradients with inverse(R) as the preconditioner. `taps` has the starting point.
-void fit(const ComplexBins& response, int output, const BinWeights& weights,
-         TapTransform& transform, const Workers& workers, Taps& taps) {
-  constexpr int kSteps = 10;
-  ComplexBins bins(response.bins(), 1, response.columns());
-  Taps residual = taps;
-  Taps mapped = taps;
-  Taps direction = Taps::Zero(taps.rows(), taps.cols());
-  transform.to_bins(taps, bins);
-  weights.weigh_error(response, output, bins);
-  transform.to_taps(bins, 0, residual);
-  float previous = 1;
-  for (int step = 0; step < kSteps; ++step) {
-    workers.check_cancelled();
-    transform.to_bins(residual, bins);
-    weights.unweigh(bins);
-    transform.to_taps(bins, 0, mapped);
-    const float progress = (residual * mapped).sum();
-    direction = mapped + progress / previous * direction;
-    previous = progress;
-
-    transform.to_bins(direction, bins);
-    weights.weigh(bins);
-    transform.to_taps(bins, 0, mapped);
-    const float length = progress / (direction * mapped).sum();
-    if (!(length > 0) || !std::isfinite(length)) return;  // nothing is left to gain
-    taps += length * direction;
-    residual -= length * mapped;
+// Minimises the sum over bins of (g - response) R (g - response)^H over the taps of one output's g.
+class Fit {
+ public:
+  // It improves `taps`.
+  Fit(const ComplexBins& response, const BinWeights& weights, TapTransform& transform, Taps& taps)
+      : response_(response),
+        weights_(weights),
+        transform_(transform),
+        taps_(taps),
+        bins_(response.bins(), 1, response.columns()),
+        residual_(taps.rows(), taps.cols()),
+        mapped_(taps.rows(), taps.cols()) {
+    transform_.to_bins(taps_, bins_);
+    weights_.weigh_error(response_, bins_);
+    transform_.to_taps(bins_, residual_);
   }
+
+  // Goes to the best point along `direction`.
+  void step_along(const Taps& direction) {
+    transform_.to_bins(direction, bins_);
+    weights_.weigh(bins_);
+    transform_.to_taps(bins_, mapped_);
+    const float length = (direction * residual_).sum() / (direction * mapped_).sum();
+    if (!std::isfinite(length)) return;  // nothing is left to gain
+    taps_ += length * direction;
+    residual_ -= length * mapped_;
+  }
+
+  // Conjugate gradients, with inverse(R) as the preconditioner.
+  void descend(int steps, const Workers& workers) {
+    Taps direction = Taps::Zero(taps_.rows(), taps_.cols());
+    float previous = 1;
+    for (int step = 0; step < steps; ++step) {
+      workers.check_cancelled();
+      transform_.to_bins(residual_, bins_);
+      weights_.unweigh(bins_);
+      transform_.to_taps(bins_, mapped_);
+      const float progress = (residual_ * mapped_).sum();
+      if (!(progress > 0)) return;
+      direction = mapped_ + progress / std::exchange(previous, progress) * direction;
+      step_along(direction);
+    }
+  }
+
+  float relative_error() {
+    transform_.to_bins(taps_, bins_);
+    return weights_.relative_error(response_, bins_);
+  }
+
+ private:
+  const ComplexBins& response_;
+  const BinWeights& weights_;
+  TapTransform& transform_;
+  Taps& taps_;
+  ComplexBins bins_;
+  Taps residual_;
+  Taps mapped_;
+};
+
+// One output of `bank`, cut or padded to other lags.
+Taps taps_of(const FirBank& bank, int output, int lookahead, int length) {
+  Taps taps = Taps::Zero(length, bank.microphones);
+  const int before = std::min(lookahead, bank.lookahead);
+  const auto count =
+      before + std::min<std::int64_t>(length - lookahead, bank.taps.samples() - bank.lookahead);
+  for (int m = 0; m < bank.microphones; ++m)
+    taps.col(m).segment(lookahead - before, count) =
+        as_array(bank.filter(output, m)).segment(bank.lookahead - before, count);
+  return taps;
 }
 
 }  // namespace
 
-FirBank design_filters(const ComplexBins& response, const ComplexBins& covariance, int lookahead,
-                       const Workers& workers, Taper shape) {
-  const int frame_size = 2 * (response.bins() - 1);
-  const int tail = useful_tail(frame_size);
-  // With all the look-ahead that is useful, fading the ends out does as well as a fit.
+FirBank design_filters(const std::function<FirTarget(int output)>& target_of,
+                       const Covariance& covariance, const FirOptions& options,
+                       const Workers& workers) {
   std::optional<BinWeights> weights;
-  if (lookahead < useful_lookahead(frame_size)) weights.emplace(covariance);
-  lookahead = std::min(lookahead, useful_lookahead(frame_size));
-  const int length = lookahead + tail;
+  if (options.steps > 0) weights.emplace(covariance);
+  const int length = options.lookahead + options.tail;
   Eigen::ArrayXf taper(length);
-  taper << fade_out(lookahead, shape).reverse(), fade_out(tail, shape);
+  taper << fade_out(options.lookahead, options.taper).reverse(),
+      fade_out(options.tail, options.taper);
 
-  FirBank bank(response.rows(), response.columns(), lookahead, length);
-  const Fft fft(frame_size);
+  FirBank bank(options.outputs, covariance.components.columns(), options.lookahead, length);
+  const Fft fft(2 * (covariance.components.bins() - 1));
   workers.for_each(bank.outputs(), [&](int output) {
-    TapTransform transform(fft, lookahead, length);
+    const FirTarget target = target_of(output);
+    TapTransform transform(fft, options.lookahead, length);
     Taps taps(length, bank.microphones);
-    transform.to_taps(response, output, taps);
+    transform.to_taps(target.response, taps);
     taps.colwise() *= taper;
     if (weights) {
-      fit(response, output, *weights, transform, workers, taps);
-      ComplexBins bins(response.bins(), 1, bank.microphones);
-      transform.to_bins(taps, bins);
-      bank.errors[output] = weights->relative_error(response, output, bins);
+      Fit fit(target.response, *weights, transform, taps);
+      if (target.earlier != nullptr)
+        fit.step_along(taps_of(*target.earlier, target.earlier_output, options.lookahead, length) -
+                       taps);
+      fit.descend(options.steps, workers);
+      bank.errors[output] = fit.relative_error();
     }
     for (int m = 0; m < bank.microphones; ++m) as_array(bank.filter(output, m)) = taps.col(m);
   });

@@ -15,8 +15,8 @@ Partitioning::Partitioning(int rate, std::int64_t latency, int frame_size) {
       static_cast<unsigned>(std::min<std::int64_t>(latency / 6, kLongestBlocks * efficient));
   int block = static_cast<int>(std::bit_floor(allowed));
   lookahead =
-      static_cast<int>(std::min<std::int64_t>(latency - block + 1, useful_lookahead(frame_size)));
-  taps = lookahead + useful_tail(frame_size);
+      static_cast<int>(std::min<std::int64_t>(latency - block + 1, useful_lags(frame_size)));
+  taps = lookahead + useful_lags(frame_size);
   for (int first_tap = 0; first_tap < taps;) {
     const int next = std::min(block * kMostGrowth, efficient);
     const int end = next > block ? next : std::max(taps, first_tap + 1);

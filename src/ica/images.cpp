@@ -13,7 +13,7 @@ namespace bsssep::HWY_NAMESPACE {
 void measure_images(const Spectrogram& mixture, const Demixing& demixing, Tasks& blocks,
                     RealBins& powers) {
   const int frames = mixture.rows();
-  Matrix x(round_up(frames, kFrameStep), demixing.microphones());
+  Matrix x = frames_like(mixture);
   Matrix unmixing(demixing.sources(), demixing.microphones());
   Matrix steering(demixing.sources(), demixing.microphones());
   const int stride = demixing.sources() * RealBins::kStep;

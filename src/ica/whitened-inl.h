@@ -19,78 +19,78 @@ struct Whitened {
       : frames(round_up(mixture.rows(), kFrameStep), components),
         whitening(components, mixture.columns()),
         colouring(mixture.columns(), components),
-        noise(1, components) {}
+        noise(1, components),
+        power(1, 1) {}
 
   Matrix frames;     // z(t) = whitening x(t)
   Matrix whitening;  // components x microphones
   Matrix colouring;  // its pseudo-inverse
   RealMatrix noise;  // each component's share of imagined microphone noise, which `frames` lacks
+  RealMatrix power;  // of all the microphones
 };
 
 class Whitener {
  public:
-  explicit Whitener(const Spectrogram& mixture)
-      : mixture_(mixture),
-        frames_(round_up(mixture.rows(), kFrameStep), mixture.columns()),
-        rotated_(frames_),
-        mean_(frames_.rows(), 1),
+  Whitener(const Spectrogram& mixture, int components)
+      : basis_(mixture.columns() > components + 2 ? components + 1 : mixture.columns(),
+               mixture.columns()),
+        scratch_(basis_),
+        rotated_(round_up(mixture.rows(), kFrameStep), basis_.rows()),
+        mean_(rotated_.rows(), 1),
         covariance_(mixture.columns(), mixture.columns()),
-        basis_(mixture.columns(), mixture.columns()) {
+        reduced_(basis_.rows(), basis_.rows()) {
     for (int t = 0; t < mixture.rows(); ++t) mean_[t][0] = all(1.F / mixture.rows());
   }
 
-  // Also stores the bins' mean of x x^H in `covariances`.
-  void whiten(int bin, Whitened& whitened, ComplexBins& covariances) {
+  // `frames` are those of the bins from `bin` on, which it also fills in `result`.
+  void whiten(int bin, const Matrix& frames, Whitened& whitened, Covariance& result) {
     // White noise this far below the bin's power is imagined on every microphone. It keeps dead and
     // doubled channels harmless.
     constexpr float kNoisePower = 1e-10F;
     // Rounding hides eigenvalues below about 1e-7 of the power, which close microphones do have at
     // low frequencies. A second look, along the first look's axes, finds them.
     constexpr float kWellResolved = 1e-5F;
-    const int microphones = mixture_.columns();
-    const int last = whitened.whitening.rows() - 1;
-    load(mixture_, bin, frames_);
-    weighted_covariances(frames_, mean_, &covariance_);
-    store(covariance_, bin, covariances);
-
+    const int microphones = frames.columns();
+    const int count = whitened.whitening.rows();
+    weighted_covariances(frames, mean_, &covariance_);
     Real power = all(kTiny);
     for (int m = 0; m < microphones; ++m) power += covariance_[m][m].re;
-    set_identity(basis_);
-    diagonalise_relative_to(power);
-    if (!hn::AllFalse(kTag, covariance_[last][last].re < all(kWellResolved))) {
-      transform_frames(basis_, frames_, rotated_);
-      weighted_covariances(rotated_, mean_, &covariance_);
-      diagonalise_relative_to(power);
+    scale(reciprocal(power), covariance_);
+    reduce_to_strongest(covariance_, scratch_, basis_, reduced_);
+    diagonalise(reduced_, basis_);
+    if (!hn::AllFalse(kTag, reduced_[count - 1][count - 1].re < all(kWellResolved))) {
+      transform_frames(basis_, frames, rotated_);
+      weighted_covariances(rotated_, mean_, &reduced_);
+      scale(reciprocal(power), reduced_);
+      diagonalise(reduced_, basis_);
     }
 
-    for (int i = 0; i < whitened.whitening.rows(); ++i) {
-      const Real share = hn::Max(covariance_[i][i].re, all(0)) + all(kNoisePower);
+    Real rest = all(1);
+    for (int i = 0; i < count; ++i) {
+      const Real share = hn::Max(reduced_[i][i].re, all(0)) + all(kNoisePower);
       const Real deviation = hn::Sqrt(share * power);
       const Real gain = reciprocal(deviation);
+      rest -= share;
       whitened.noise[0][i] = all(kNoisePower) / share;
       for (int m = 0; m < microphones; ++m) {
         whitened.whitening[i][m] = basis_[i][m] * gain;
         whitened.colouring[m][i] = conj(basis_[i][m]) * deviation;
+        store(whitened.colouring[m][i], result.components.at(bin, i, m));
       }
     }
-    transform_frames(whitened.whitening, frames_, whitened.frames);
+    store(hn::Max(rest, all(0)) * power / all(std::max(microphones - count, 1)),
+          result.noise.at(bin));
+    whitened.power[0][0] = power;
+    transform_frames(whitened.whitening, frames, whitened.frames);
   }
 
  private:
-  void diagonalise_relative_to(Real power) {
-    const Real scale = reciprocal(power);
-    for (int m = 0; m < covariance_.rows(); ++m) {
-      for (int n = 0; n < covariance_.rows(); ++n) covariance_[m][n] = covariance_[m][n] * scale;
-    }
-    diagonalise(covariance_, basis_);
-  }
-
-  const Spectrogram& mixture_;
-  Matrix frames_;
+  Matrix basis_;  // of many microphones, only the strongest directions
+  Matrix scratch_;
   Matrix rotated_;
   RealMatrix mean_;  // weights that average over the frames
   Matrix covariance_;
-  Matrix basis_;
+  Matrix reduced_;  // the same along the rows of basis_
 };
 
 }  // namespace bsssep::HWY_NAMESPACE

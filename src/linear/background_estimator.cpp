@@ -129,7 +129,8 @@ void BackgroundEstimator::estimate(const Inbox& inbox) {
         estimator_->hear(audio.slice(done, audio.samples - done), inbox.end - audio.samples + done);
   }
   if (estimator_->due() || (design_ && position >= design_->valid_until())) {
-    design_ = FilterDesign(estimator_->estimate(position), settings_, partitioning_, workers_);
+    design_ = FilterDesign(estimator_->estimate(position), settings_, partitioning_, workers_,
+                           design_ ? &*design_ : nullptr);
   } else if (!design_ || design_->stale_at(position) == Estimate::kForever) {
     return;
   }

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <thread>
 
+#include "linear/filter_design.h"
 #include "linear/renderer.h"
 #include "tracking/estimator.h"
 

@@ -53,8 +53,8 @@ void LinearStream::push(AudioView input, OutputQueue& output) {
 }
 
 void LinearStream::estimate() {
-  design_ =
-      FilterDesign(estimator_->estimate(renderer_->rendered()), settings_, partitioning_, workers_);
+  design_ = FilterDesign(estimator_->estimate(renderer_->rendered()), settings_, partitioning_,
+                         workers_, design_ ? &*design_ : nullptr);
   estimated_at_ = renderer_->received();
   stale_at_ = 0;  // in case what follows is cancelled
   renew_rendition();

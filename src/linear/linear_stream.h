@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "linear/background_estimator.h"
+#include "linear/filter_design.h"
 #include "linear/renderer.h"
 #include "output_queue.h"
 #include "tracking/estimator.h"

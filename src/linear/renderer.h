@@ -9,6 +9,7 @@
 #include "linear/solo_mixer.h"
 #include "linear/surge_guard.h"
 #include "output_queue.h"
+#include "settings.h"
 
 namespace bsssep {
 

@@ -10,25 +10,20 @@
 HWY_BEFORE_NAMESPACE();
 namespace bsssep::HWY_NAMESPACE {
 
-void scale_outputs(const Demixing& demixing, std::span<const ImageRequest> requests,
-                   ComplexBins& responses) {
+void scale_output(const Demixing& demixing, const ImageRequest& request, ComplexBins& response) {
+  const auto [source, microphone, residual] = request;
   Matrix unmixing(demixing.sources(), demixing.microphones());
-  Matrix steering(demixing.sources(), demixing.microphones());
   Matrix gains(1, demixing.sources());
-  Matrix rows(responses.rows(), demixing.microphones());
-  for (int bin = 0; bin < responses.blocks() * kBlockBins; bin += kLanes) {
+  Matrix row(1, demixing.microphones());
+  for (int bin = 0; bin < response.blocks() * kBlockBins; bin += kLanes) {
     load(demixing.unmixing, bin, unmixing);
-    load(demixing.steering, bin, steering);
-    for (int row = 0; row < rows.rows(); ++row) {
-      const auto [source, microphone, residual] = requests[row];
-      for (int k = 0; k < demixing.sources(); ++k) {
-        gains[0][k] = steering[k][microphone] *
-                      all((k == source || source == ImageRequest::kAllSources ? 1 : 0) - residual);
-      }
-      multiply_row(gains[0], unmixing, rows[row]);
-      rows[row][microphone].re += all(residual);
+    for (int k = 0; k < demixing.sources(); ++k) {
+      gains[0][k] = load_complex(demixing.steering.at(bin, k, microphone)) *
+                    all((k == source || source == ImageRequest::kAllSources ? 1 : 0) - residual);
     }
-    store(rows, bin, responses);
+    multiply(gains, unmixing, row);
+    row[0][microphone].re += all(residual);
+    store(row, bin, response);
   }
 }
 
@@ -58,14 +53,20 @@ void scale_steering(int source, bool sways, double bin_hz, Demixing& demixing) {
   }
 }
 
-void add_outer_product(int source, float gain, Demixing& demixing) {
-  for (int bin = 0; bin < demixing.steering.blocks() * kBlockBins; bin += kLanes) {
-    for (int m = 0; m < demixing.microphones(); ++m) {
-      const Complex left = load_complex(demixing.steering.at(bin, source, m)) * all(gain);
-      for (int n = 0; n < demixing.microphones(); ++n) {
-        float* entry = demixing.covariance.at(bin, m, n);
-        store(mul_conj_add(left, load_complex(demixing.steering.at(bin, source, n)),
-                           load_complex(entry)),
+// c += extra a_k (w_k c), for each component c.
+void amplify_components(int source, float extra, Demixing& demixing) {
+  ComplexBins& components = demixing.covariance.components;
+  for (int bin = 0; bin < components.blocks() * kBlockBins; bin += kLanes) {
+    for (int i = 0; i < components.rows(); ++i) {
+      Complex output = complex_zero();
+      for (int m = 0; m < components.columns(); ++m) {
+        output = mul_add(load_complex(demixing.unmixing.at(bin, source, m)),
+                         load_complex(components.at(bin, i, m)), output);
+      }
+      for (int m = 0; m < components.columns(); ++m) {
+        float* entry = components.at(bin, i, m);
+        store(mul_add(load_complex(demixing.steering.at(bin, source, m)), output * all(extra),
+                      load_complex(entry)),
               entry);
       }
     }
@@ -78,22 +79,22 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace bsssep {
 
-HWY_EXPORT(scale_outputs);
+HWY_EXPORT(scale_output);
 HWY_EXPORT(scale_steering);
-HWY_EXPORT(add_outer_product);
+HWY_EXPORT(amplify_components);
 
-void add_to_covariance(int source, float gain, Demixing& demixing) {
-  HWY_DYNAMIC_DISPATCH(add_outer_product)(source, gain, demixing);
+void amplify_in_covariance(int source, float gain, Demixing& demixing) {
+  HWY_DYNAMIC_DISPATCH(amplify_components)(source, std::sqrt(gain) - 1, demixing);
 }
 
 void drop_steady_part(int source, bool sways, double bin_hz, Demixing& demixing) {
   HWY_DYNAMIC_DISPATCH(scale_steering)(source, sways, bin_hz, demixing);
 }
 
-ComplexBins image_responses(const Demixing& demixing, std::span<const ImageRequest> requests) {
-  ComplexBins responses(demixing.bins(), static_cast<int>(requests.size()), demixing.microphones());
-  HWY_DYNAMIC_DISPATCH(scale_outputs)(demixing, requests, responses);
-  return responses;
+ComplexBins image_response(const Demixing& demixing, const ImageRequest& request) {
+  ComplexBins response(demixing.bins(), 1, demixing.microphones());
+  HWY_DYNAMIC_DISPATCH(scale_output)(demixing, request, response);
+  return response;
 }
 
 }  // namespace bsssep

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #pragma once
 
-#include <span>
-
 #include "core/bins.h"
 #include "ica/ica.h"
 
@@ -22,10 +20,10 @@ struct ImageRequest {
 // residual.
 void drop_steady_part(int source, bool sways, double bin_hz, Demixing& demixing);
 
-// Adds `gain` times one source's own covariance to the mixture's.
-void add_to_covariance(int source, float gain, Demixing& demixing);
+// Multiplies one source's power in the mixture's covariance by `gain`.
+void amplify_in_covariance(int source, float gain, Demixing& demixing);
 
-// The frequency responses that give those signals: requests x microphones.
-ComplexBins image_responses(const Demixing& demixing, std::span<const ImageRequest> requests);
+// The frequency response that gives such a signal: 1 x microphones.
+ComplexBins image_response(const Demixing& demixing, const ImageRequest& request);
 
 }  // namespace bsssep

@@ -22,10 +22,15 @@ struct Overlap {
 
 }  // namespace
 
-Stft::Stft(int frame_size, int step) : fft_(frame_size / step), window_(frame_size) {
-  const float angle = std::numbers::pi_v<float> / frame_size;
-  Samples(window_.data(), frame_size) =
-      Eigen::ArrayXf::LinSpaced(frame_size, 0, angle * (frame_size - 1)).sin().square();
+Stft::Stft(int frame_size, int step, Window window)
+    : fft_(frame_size / step), shape_(window), window_(frame_size, 1.F), fade_(hop()) {
+  const auto squared_sine = [](Floats& values, float radians) {
+    const auto size = static_cast<int>(values.size());
+    Samples(values.data(), size) =
+        Eigen::ArrayXf::LinSpaced(size, 0, radians / size * (size - 1)).sin().square();
+  };
+  if (window == Window::kHann) squared_sine(window_, std::numbers::pi_v<float>);
+  squared_sine(fade_, std::numbers::pi_v<float> / 2);
 }
 
 // Windows a frame into the FFT's input. If that is shorter, the frame's parts are added up, which
@@ -65,7 +70,7 @@ Spectrogram Stft::transform(AudioView audio, std::span<const std::int64_t> start
           for (const std::int64_t edge : {-start, audio.samples - 1 - start}) {
             const std::int64_t end = std::min<std::int64_t>(edge + fade, frame_size());
             for (std::int64_t i = std::max<std::int64_t>(edge - fade + 1, 0); i < end; ++i)
-              faded[i] *= window_[std::abs(i - edge) * kOverlap / 2];
+              faded[i] *= fade_[std::abs(i - edge)];
           }
         }
         fold(audio[channel], start, (fades ? faded : window_).data(), fft);

@@ -12,6 +12,9 @@
 
 namespace bsssep {
 
+// Without a window, the Hann window is still to be had: X(f) / 2 - (X(f - 1) + X(f + 1)) / 4.
+enum class Window { kHann, kNone };
+
 // The short-time Fourier transform with Hann windows that overlap by 75 %.
 class Stft {
  public:
@@ -19,9 +22,10 @@ class Stft {
 
   // `frame_size` is a multiple of kOverlap, and of twice `step`. It has every `step`th bin only,
   // for that part of the cost, and can then not synthesise.
-  explicit Stft(int frame_size, int step = 1);
+  explicit Stft(int frame_size, int step = 1, Window window = Window::kHann);
 
   [[nodiscard]] int frame_size() const { return static_cast<int>(window_.size()); }
+  [[nodiscard]] Window window() const { return shape_; }
   [[nodiscard]] const Fft& fft() const { return fft_; }
   [[nodiscard]] int hop() const { return frame_size() / kOverlap; }
   [[nodiscard]] int bins() const { return fft_.bins(); }
@@ -49,7 +53,9 @@ class Stft {
             Fft& fft) const;
 
   Fft fft_;
+  Window shape_;
   Floats window_;
+  Floats fade_;  // rises over a hop
 };
 
 }  // namespace bsssep

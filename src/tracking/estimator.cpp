@@ -54,7 +54,9 @@ std::int64_t Estimator::hear(AudioView audio, std::int64_t position) {
     // With room for another source, a new seat is taken for a new talker.
     if (knows_all_ && monitor_->moved_at())
       moves_.push_back(memory_.position_of(*monitor_->moved_at()));
-    if (monitor_->has_news() || find_plug(memory_.audio().samples)) schedule_.hurry();
+    if (monitor_->has_newcomer() || monitor_->moved_at() || find_plug(memory_.audio().samples))
+      schedule_.alarm();
+    if (monitor_->has_heard_more()) schedule_.hurry();
   }
   due_ = schedule_.due(now_);
   return taken;
@@ -142,7 +144,7 @@ void Estimator::describe(const Analysis& analysis, const Eigen::ArrayXX<bool>& h
   // Filters that cannot be exact should serve a talker who has said little as well as the others.
   const Eigen::ArrayXf presence = heard.cast<float>().colwise().mean().max(kLeastPresence);
   for (int k = 0; k < analysis.sources(); ++k)
-    add_to_covariance(k, 1 / presence[k] - 1, estimate.demixing);
+    amplify_in_covariance(k, 1 / presence[k], estimate.demixing);
   include_delays(analysis.delays, estimate.demixing);
 }
 
@@ -174,7 +176,7 @@ Estimate Estimator::estimate(std::int64_t position) {
     const Eigen::ArrayXX<bool> heard = find_heard(*analysis);
     estimate.demixing = complete_analysis(*analysis, clocks_.in_step(memory_).slice(0, samples),
                                           settings_, workers_);
-    estimate.dry = expected_.roughness < kRoughnessOfDry;
+    estimate.dry = analysis->dry();
     describe(*analysis, heard, estimate);
     memory_.thin_out(recent, heard, analysis->hop());
     const bool may_grow = sources < output_count(settings_);

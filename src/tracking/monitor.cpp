@@ -23,7 +23,6 @@ BinRange telling_bins(const SparseBins& bins) {
 Monitor::Monitor(Analysis analysis, bool may_grow, int recent_moves)
     : stft_(analysis.spectrum.stft()),
       delays_(std::move(analysis.delays)),
-
       range_(telling_bins(analysis.bins)),
       demixing_(std::move(analysis.survey.demixing)),
       usual_unexplained_(unexplained_power(analysis.bins.mixture, demixing_, range_)),
@@ -54,14 +53,14 @@ void Monitor::watch(AudioView audio, std::int64_t added, bool idle) {
   }
 }
 
+bool Monitor::has_heard_more() const { return std::ranges::max(energies_) > 0.5F; }
+
 // `middle` is the offset of the middle of the recent frames.
 void Monitor::judge(std::int64_t middle) {
   constexpr float kSurprise = 0.12F;
   constexpr float kLeakedByMove = 0.05F;
   const Misfit misfit = measure_misfit(recent_, demixing_, usual_unexplained_, range_);
   for (int k = 0; k < demixing_.sources(); ++k) energies_[k] += misfit.powers[k] / frames_learned_;
-  // A source that has been heard as much again as when it was learned can be learned far better.
-  has_news_ = has_news_ || std::ranges::max(energies_) > 1;
   has_newcomer_ = has_newcomer_ || (may_grow_ && misfit.surprise > kSurprise);
 
   if (leaked_ == 0) leaking_from_ = std::max<std::int64_t>(middle - stft_.frame_size() / 2, 0);

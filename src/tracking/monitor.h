@@ -24,8 +24,8 @@ class Monitor {
   // noise, they are no sign of anything.
   void watch(AudioView audio, std::int64_t added, bool idle);
 
-  // Whether an estimate now would be much better than the last.
-  [[nodiscard]] bool has_news() const { return has_news_ || has_newcomer_ || moved_at_; }
+  // Whether some source has been heard half as much again as when it was learned.
+  [[nodiscard]] bool has_heard_more() const;
   // Whether there has been sound from somewhere new.
   [[nodiscard]] bool has_newcomer() const { return has_newcomer_; }
   // The offset in the audio from which someone has been speaking from a new seat.
@@ -37,7 +37,6 @@ class Monitor {
 
   Stft stft_;
   std::vector<int> delays_;
-
   BinRange range_;
   Demixing demixing_;
   Floats usual_unexplained_;
@@ -50,7 +49,6 @@ class Monitor {
   std::array<float, kMaxSources> energies_{};  // of each source, over that in the frames learned
   float leaked_ = 0;                           // a cumulative sum, since leaking_from_
   std::int64_t leaking_from_ = 0;
-  bool has_news_ = false;
   bool has_newcomer_ = false;
   std::optional<std::int64_t> moved_at_;
 };

@@ -11,11 +11,12 @@ Schedule::Schedule(int rate, std::int64_t latency, bool realtime, std::int64_t n
       realtime_(realtime),
       scene_start_(now),
       earliest_(now + std::max(rate_ / 2, realtime ? 0 : latency - rate_ / 4)),
+      heeds_alarms_from_(earliest_),
       next_(earliest_) {}
 
-void Schedule::hurry() {
-  hurried_ = true;
-  next_ = earliest_;
+void Schedule::alarm() {
+  alarmed_ = true;
+  next_ = std::min(next_, heeds_alarms_from_);
 }
 
 void Schedule::estimated(std::int64_t now, bool news) {
@@ -23,8 +24,8 @@ void Schedule::estimated(std::int64_t now, bool news) {
   const std::int64_t shortest = rate_ / 4;
   const std::int64_t longest = 12 * rate_;
   if (news) scene_start_ = now;
-  false_alarms_ = hurried_ && !news ? std::min(false_alarms_ + 1, kMostFalseAlarms) : 0;
-  hurried_ = false;
+  false_alarms_ = alarmed_ && !news ? std::min(false_alarms_ + 1, kMostFalseAlarms) : 0;
+  alarmed_ = false;
 
   const std::int64_t age = now - scene_start_;
   // This leaves a third of the latency, at least, of audio known beyond each sample that goes out.
@@ -33,7 +34,8 @@ void Schedule::estimated(std::int64_t now, bool news) {
   // An estimate from a few seconds is cheap, and each further second improves it much.
   const std::int64_t interval = std::clamp(age / (age < 4 * rate_ ? 4 : 2), shortest, longest);
   next_ = now + std::max(window, interval);
-  earliest_ = std::min(next_, now + std::max(window, shortest << false_alarms_));
+  earliest_ = now + std::max(window, shortest);
+  heeds_alarms_from_ = now + std::max(window, shortest << false_alarms_);
 }
 
 }  // namespace bsssep

@@ -17,7 +17,9 @@ class Schedule {
   [[nodiscard]] std::int64_t earliest() const { return earliest_; }
 
   // The last estimate seems not to hold.
-  void hurry();
+  void alarm();
+  // An estimate now would be much better than the last.
+  void hurry() { next_ = earliest_; }
   // `news`: this estimate found a scene that has yet to be learned.
   void estimated(std::int64_t now, bool news);
 
@@ -27,9 +29,10 @@ class Schedule {
   bool realtime_;
   std::int64_t scene_start_;
   std::int64_t earliest_;
+  std::int64_t heeds_alarms_from_;
   std::int64_t next_;
   int false_alarms_ = 0;
-  bool hurried_ = false;
+  bool alarmed_ = false;
 };
 
 }  // namespace bsssep

@@ -116,7 +116,7 @@ constexpr int kSamples = 3072;
 // Random filters from two microphones to one channel, as taps and as the convolver takes them.
 struct RandomFilters {
   RandomFilters(const Partitioning& partitioning, unsigned seed, const Workers& workers)
-      : bank(1, 2, partitioning.lookahead, partitioning.lookahead + useful_tail(kFrameSize)) {
+      : bank(1, 2, partitioning.lookahead, partitioning.lookahead + useful_lags(kFrameSize)) {
     bank.taps = random_audio(2, static_cast<int>(bank.taps.samples()), seed);
     routed = {partition_filters(bank, partitioning, workers), {0}};
   }
@@ -190,38 +190,56 @@ TEST_P(Filters, OneFilterFadesIntoTheNext) {
   }
 }
 
-TEST_P(Filters, TheFitBeatsCuttingOffTheTaps) {
-  // The response hears a source ahead of time at microphone 0, with echoes. Microphone 1 gets the
-  // same source sooner, which only the covariance tells.
-  constexpr int kSize = 256;
-  constexpr int kLookahead = 4;
-  constexpr int kLead = 20;
-  const auto delay = [](int bin, int lag) { return std::polar(1.0, -2 * pi * bin * lag / kSize); };
-  const auto allowed = [&](int bin) { return 0.5 * delay(bin, 3); };
-  const auto wanted = [&](int bin) { return delay(bin, -kLead) + allowed(bin); };
-  ComplexBins response(kSize / 2 + 1, 1, 2);
-  ComplexBins covariance(kSize / 2 + 1, 2, 2);
-  response.set_zero();
-  covariance.set_zero();
-  for (int bin = 0; bin < response.bins(); ++bin) {
-    response.set(bin, 0, 0, std::complex<float>(wanted(bin)));
-    for (int m = 0; m < 2; ++m) {
-      covariance.set(bin, m, m, 1.001F);
-      covariance.set(bin, m, 1 - m, std::complex<float>(delay(bin, m == 0 ? kLead : -kLead)));
+// The response hears a source ahead of time at microphone 0, with echoes. Microphone 1 gets the
+// same source sooner, which only the covariance tells.
+struct EarlySource {
+  static constexpr int kSize = 256;
+  static constexpr int kBins = kSize / 2 + 1;
+  static constexpr int kLead = 20;
+
+  static Complex delay(int bin, int lag) { return std::polar(1.0, -2 * pi * bin * lag / kSize); }
+  static Complex wanted(int bin) { return delay(bin, -kLead) + 0.5 * delay(bin, 3); }
+
+  static FirBank design(int steps, const Workers& workers, const FirBank* earlier = nullptr) {
+    FirTarget target{{kBins, 1, 2}, earlier};
+    Covariance covariance{{kBins, 1, 2}, {kBins, 1, 1}};
+    target.response.set_zero();
+    covariance.components.set_zero();
+    covariance.noise.set_zero();
+    for (int bin = 0; bin < kBins; ++bin) {
+      target.response.set(bin, 0, 0, std::complex<float>(wanted(bin)));
+      covariance.components.set(bin, 0, 0, 1);
+      covariance.components.set(bin, 0, 1, std::complex<float>(delay(bin, -kLead)));
     }
+    return design_filters([&](int /*output*/) { return target; }, covariance,
+                          {.outputs = 1, .lookahead = 4, .tail = kSize / 2, .steps = steps},
+                          workers);
   }
-  const FirBank bank = design_filters(response, covariance, kLookahead, workers_);
-  ASSERT_LE(bank.lookahead, kLookahead);
-  double fitted = 0;
-  double cut = 0;
-  for (int bin = 0; bin < response.bins(); ++bin) {
-    const auto gain = [&](int m) {
-      return plain_dft(bank.filter(0, m), -bank.lookahead, bin, kSize);
-    };
-    fitted += std::norm(gain(0) + gain(1) * delay(bin, -kLead) - wanted(bin));
-    cut += std::norm(allowed(bin) - wanted(bin));
+
+  // The mean power of the error, for a source of unit power.
+  static double error(const FirBank& bank) {
+    double sum = 0;
+    for (int bin = 0; bin < kBins; ++bin) {
+      const auto gain = [&](int m) {
+        return plain_dft(bank.filter(0, m), -bank.lookahead, bin, kSize);
+      };
+      sum += std::norm(gain(0) + gain(1) * delay(bin, -kLead) - wanted(bin));
+    }
+    return sum / kBins;
   }
-  EXPECT_LT(fitted, cut / 100);
+};
+
+TEST_P(Filters, TheFitBeatsCuttingOffTheTaps) {
+  EXPECT_GT(EarlySource::error(EarlySource::design(0, workers_)), 0.9);
+  EXPECT_LT(EarlySource::error(EarlySource::design(10, workers_)), 0.01);
+}
+
+TEST_P(Filters, EarlierFiltersSaveStepsAndWrongOnesDoNoHarm) {
+  const FirBank right = EarlySource::design(10, workers_);
+  EXPECT_LT(EarlySource::error(EarlySource::design(1, workers_, &right)), 0.01);
+  FirBank wrong(1, 2, 30, 50);
+  wrong.taps = random_audio(2, 50, 7);
+  EXPECT_LT(EarlySource::error(EarlySource::design(10, workers_, &wrong)), 0.01);
 }
 
 }  // namespace

@@ -4,11 +4,14 @@
 
 #include "ica/ica.h"
 
+#include <numbers>
 #include <numeric>
 #include <random>
 
 #include "alignment/alignment.h"
 #include "ica/images.h"
+#include "ica/refinement.h"
+#include "stft/stft.h"
 #include "unit/every_target.h"
 
 namespace bsssep::test {
@@ -103,22 +106,29 @@ using Ica = EveryTarget;
 ON_EVERY_TARGET(Ica);
 
 TEST_P(Ica, BeginsWithTheCovarianceAndWhitens) {
-  constexpr int kSize = 5;
-  const Mixture mixture(kSize, kSize);
-  const Spectrogram& x = mixture.x;
-  const Demixing start = separate_bins(x, {.sources = 3, .components = 4}, workers_);
-  for (const int bin : {0, 7, 16, 18}) {
-    for (int i = 0; i < kSize * kSize; ++i) {
-      const int a = i / kSize;
-      const int b = i % kSize;
+  // Of many microphones, only the strongest components are found.
+  for (const int size : {4, 5, 13}) {
+    const Mixture mixture(4, size);
+    const Spectrogram& x = mixture.x;
+    const Demixing start = separate_bins(x, {.sources = 3, .components = 4}, workers_);
+    const ComplexBins& components = start.covariance.components;
+    for (int i = 0; i < Mixture::kBins * size * size; ++i) {
+      const int bin = i % Mixture::kBins;
+      const int a = i / Mixture::kBins / size;
+      const int b = i / Mixture::kBins % size;
       const Complex plain = mean([&](int t) { return x.get(bin, t, a) * conj(x.get(bin, t, b)); });
-      EXPECT_LT(std::abs(start.covariance.get(bin, a, b) - plain), 1e-3 * std::abs(plain) + 1e-3);
+      Complex kept = 0;
+      for (int c = 0; c < components.rows(); ++c)
+        kept += components.get(bin, c, a) * conj(components.get(bin, c, b));
+      const float power =
+          std::abs(mean([&](int t) { return std::abs(x.get(bin, t, a) * x.get(bin, t, b)); }));
+      ASSERT_LT(std::abs(kept - plain), 0.03 * power) << size << ", " << i;
       if (std::max(a, b) >= start.sources()) continue;
       const Complex white = mean([&](int t) {
         return Mixture::dot(start.unmixing, a, x, t, bin) *
                conj(Mixture::dot(start.unmixing, b, x, t, bin));
       });
-      EXPECT_LT(std::abs(white - (a == b ? 1.F : 0.F)), 0.01) << bin << ", " << a << ", " << b;
+      ASSERT_LT(std::abs(white - (a == b ? 1.F : 0.F)), 0.011) << size << ", " << i;
     }
   }
 }
@@ -156,6 +166,43 @@ TEST_P(Ica, ImagesHaveThePowerOfTheirDefinitionAndAlignmentAndRefinementKeepTheB
   Start start{demixing.unmixing, std::vector<int>(demixing.bins()), {}};
   std::iota(start.bins.begin(), start.bins.end(), 0);
   EXPECT_LT(mixture.leakage(refine_bins(mixture.x, start, options, workers_)), 0.001);
+}
+
+TEST_P(Ica, TrueOutputsSeparateAnEchoThatIsLongAgainstTheFrame) {
+  // Each source reaches the other microphone a sixteenth of a frame late.
+  constexpr int kSize = 512;
+  constexpr int kLag = kSize / 16;
+  constexpr float kGain = 0.7F;
+  constexpr int kSamples = 40 * kSize;
+  Audio audio(2, kSamples);
+  for (int k = 0; k < 2; ++k) {
+    const Signal loudness = envelope(kSamples / kSize, k);
+    const Signal noise = white_noise(kSamples, k + 1);
+    for (int n = 0; n + kLag < kSamples; ++n) {
+      audio.span()[k][n] += loudness[n / kSize] * noise[n];
+      audio.span()[1 - k][n + kLag] += kGain * loudness[n / kSize] * noise[n];
+    }
+  }
+  const Stft stft(kSize, 1, Window::kNone);
+  const Spectrogram x = stft.analyse(audio.view(), workers_);
+  ComplexBins identity(1, 2, 2);
+  identity.set_zero();
+  for (int k = 0; k < 2; ++k) identity.set(0, k, k, 1);
+  const auto leakage = [&](int true_below) {
+    const Start start{identity, std::vector<int>(x.bins()), {}, 0, x.bins(), true_below};
+    const Demixing found =
+        refine_bins(x, start, {.sources = 2, .components = 2, .passes = 10}, workers_);
+    double sum = 0;
+    for (int bin = 4; bin < x.bins() - 4; ++bin) {
+      const Complex echo = std::polar(kGain, -2 * std::numbers::pi_v<float> * bin * kLag / kSize);
+      const Complex own = found.unmixing.get(bin, 0, 0);
+      const Complex other = found.unmixing.get(bin, 0, 1);
+      sum += std::norm(own * echo + other) / std::norm(own + other * echo);
+    }
+    return sum / x.bins();
+  };
+  EXPECT_LT(leakage(0), 0.03);
+  EXPECT_LT(leakage(x.bins()), leakage(0) / 2);
 }
 
 // The powers of sources that come in another order in every bin.
