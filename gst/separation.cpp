@@ -18,11 +18,6 @@ constexpr GstClockTime kSlice = 100 * GST_MSECOND;
 // RFC 6464: dB below full scale, with 127 for silence.
 guint8 level_byte(float power) { return std::lround(std::clamp(-decibels(power), 0.0, 127.0)); }
 
-int count_microphones(const Settings& settings) {
-  return settings.microphones.empty() ? settings.channels
-                                      : static_cast<int>(settings.microphones.size());
-}
-
 }  // namespace
 
 Separation::Separation(GstElement* element, SourcePads& pads, const Timeline& timeline,
@@ -30,12 +25,12 @@ Separation::Separation(GstElement* element, SourcePads& pads, const Timeline& ti
                        const std::atomic<bool>& cancelled)
     : pads_(pads),
       timeline_(timeline),
-      settings_(settings),
+      settings_(complete_settings(settings)),
       slice_frames_(timeline.frames_in(kSlice)),
-      separator_(settings, cancelled),
+      separator_(settings_, cancelled),
       converter_(format),
       meter_(settings.rate, separator_.outputs()),
-      messages_(element, timeline, count_microphones(settings)),
+      messages_(element, timeline, static_cast<int>(settings_.microphones.size())),
       unwanted_(slice_frames_ * separator_.output_channels()) {}
 
 GstFlowReturn Separation::push(std::span<std::byte> frames) {
@@ -57,7 +52,7 @@ void Separation::push(Event event) {
 }
 
 GstClockTime Separation::least_latency() const {
-  return std::llround(least_nmf_seconds(complete_settings(settings_)) * GST_SECOND);
+  return std::llround(least_nmf_seconds(settings_) * GST_SECOND);
 }
 
 GstFlowReturn Separation::set_latency(std::int64_t frames) {

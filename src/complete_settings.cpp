@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <sstream>
 
+#include "core/microphone_reader.h"
 #include "estimation/frame_choice.h"
 #include "nmf/moments.h"
 #include "nmf/windowed_stream.h"
@@ -96,10 +96,7 @@ Settings complete_settings(Settings settings) {
           " Hz. Resample to between ", kMinRate, " and ", kMaxRate, " Hz.");
   require(settings.channels >= 1 && settings.channels <= kMaxChannels, "The input has ",
           settings.channels, " channels. At most ", kMaxChannels, " are allowed.");
-  if (settings.microphones.empty()) {
-    settings.microphones.resize(settings.channels);
-    std::iota(settings.microphones.begin(), settings.microphones.end(), 0);
-  }
+  if (settings.microphones.empty()) settings.microphones = all_channels(settings.channels);
   check_microphones(settings);
   require(settings.sources >= 0 && settings.sources <= kMaxSources, "sources is ", settings.sources,
           ". At most ", kMaxSources, " are allowed.");

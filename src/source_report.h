@@ -8,6 +8,9 @@
 
 namespace bsssep {
 
+// What linear filters leave of the other sources: in the open air, in a room, or as talkers sway.
+enum class Leakage { kFaint, kUsual, kStrong };
+
 // What is known of the source on one output.
 struct SourceReport {
   bool spare = false;  // counting has put no source here: the output is digital silence
@@ -17,6 +20,7 @@ struct SourceReport {
   std::array<float, kMaxChannels> delays{};
   // Degrees from the x axis towards the y axis, in [0, 360). Needs Settings::positions.
   std::optional<float> azimuth;
+  Leakage leakage = Leakage::kFaint;
 };
 
 }  // namespace bsssep

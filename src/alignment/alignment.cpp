@@ -26,30 +26,31 @@ void follow(const PowerRatios& ratios, int origin, int first, int end, int memor
 // Matches each bin below `end` with the sum of the others within `reach`, and with its harmonics.
 // Returns how many changed.
 int match_neighbours(const PowerRatios& ratios, int end, int reach, BinOrders& orders) {
+  constexpr int kHarmonics = 6;
   Floats centroid = ratios.zeros();
-  const auto add = [&](int bin, float gain) {
-    if (bin >= 0 && bin < end) ratios.accumulate(bin, orders[bin], gain, 1, centroid.data());
+  Floats with_harmonics;
+  const auto add = [&](int bin, float gain, Floats& sum) {
+    if (bin >= 0 && bin < end) ratios.accumulate(bin, orders[bin], gain, 1, sum.data());
   };
-  for (int bin = 0; bin < reach; ++bin) add(bin, 1);
+  for (int bin = 0; bin < reach; ++bin) add(bin, 1, centroid);
   const float harmonic_weight = 0.2F * std::min(2 * reach, end);
   int changes = 0;
   for (int bin = 0; bin < end; ++bin) {
-    add(bin + reach, 1);
-    add(bin, -1);
+    add(bin + reach, 1, centroid);
+    add(bin, -1, centroid);
     // A voice's lowest harmonics can wander off together. Their multiples hold them.
-    const auto add_harmonics = [&](float gain) {
-      for (int harmonic = 2; harmonic <= 8 && 5 * bin < end; ++harmonic) {
-        const int spread = harmonic / 2;
-        for (int d = -spread; d <= spread; ++d) add(harmonic * bin + d, gain / (2 * spread + 1));
-      }
-    };
-    add_harmonics(harmonic_weight);
-    const Permutation order = match(ratios, centroid, bin);
-    add_harmonics(-harmonic_weight);
+    const bool low = kHarmonics * bin < end;
+    if (low) with_harmonics = centroid;
+    for (int harmonic = 2; low && harmonic <= kHarmonics; ++harmonic) {
+      const int spread = harmonic / 2;  // a bin's multiple is as many bins wide
+      for (const int other : {harmonic * bin - spread, harmonic * bin, harmonic * bin + spread})
+        add(other, harmonic_weight / 3, with_harmonics);
+    }
+    const Permutation order = match(ratios, low ? with_harmonics : centroid, bin);
     changes += order != orders[bin] ? 1 : 0;
     orders[bin] = order;
-    add(bin, 1);
-    add(bin - reach, -1);
+    add(bin, 1, centroid);
+    add(bin - reach, -1, centroid);
   }
   return changes;
 }

@@ -33,6 +33,8 @@ using AudioSpan = PlanarSpan<float>;
 
 void copy(AudioView from, AudioSpan to);
 void silence(AudioSpan audio);
+// Sets each channel of `to` to the mean of that of `from`: its DC offset.
+void fill_with_offsets(AudioView from, AudioSpan to);
 
 // Planar samples, first in and first out, always contiguous. It allocates only to pass its largest
 // size so far.

@@ -22,7 +22,7 @@ struct BinBlock {
 
   [[nodiscard]] BinBlock conjugate() const { return {re, -im}; }
   [[nodiscard]] Part power() const { return re.square() + im.square(); }
-  // With the magnitude removed: the phase transform of Knapp and Carter (1976).
+  // phase_of() each bin.
   [[nodiscard]] BinBlock phase() const {
     const Part size = re.abs() + im.abs() + 1e-30F;  // Squaring could overflow.
     const BinBlock scaled{re / size, im / size};

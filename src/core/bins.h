@@ -66,7 +66,7 @@ using ComplexBins = BinMatrices<2>;
 // Rows are frames and columns are channels.
 using Spectrogram = ComplexBins;
 
-// Bins first, first + step, ... of `all`, `count` of them.
-ComplexBins select_bins(const ComplexBins& all, int first, int step, int count);
+// The bins of `all` nearest to 0, step, 2 step, ..., `count` of them.
+ComplexBins select_bins(const ComplexBins& all, double step, int count);
 
 }  // namespace bsssep

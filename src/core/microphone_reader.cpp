@@ -16,14 +16,16 @@ bool is_faulty(float sample) { return !(std::abs(sample) <= kLargestSample); }
 
 }  // namespace
 
-MicrophoneReader::MicrophoneReader(int channels, std::vector<int> microphones)
-    : channels_(channels), microphones_(std::move(microphones)) {
-  if (microphones_.empty()) {
-    microphones_.resize(channels);
-    std::iota(microphones_.begin(), microphones_.end(), 0);
-  }
-  planar_ = Audio(static_cast<int>(microphones_.size()), kChunkFrames);
+std::vector<int> all_channels(int channels) {
+  std::vector<int> all(channels);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
 }
+
+MicrophoneReader::MicrophoneReader(int channels, std::vector<int> microphones)
+    : channels_(channels),
+      microphones_(std::move(microphones)),
+      planar_(static_cast<int>(microphones_.size()), kChunkFrames) {}
 
 AudioView MicrophoneReader::take(std::span<const float>& interleaved) {
   const auto frames =

@@ -10,12 +10,14 @@
 
 namespace bsssep {
 
+// 0, 1, ...
+std::vector<int> all_channels(int channels);
+
 // Picks the microphones out of interleaved input. Frames with a sample that is not a number, or is
 // absurdly large, become silence, here and in the output.
 class MicrophoneReader {
  public:
-  // No `microphones` stands for all the channels.
-  explicit MicrophoneReader(int channels, std::vector<int> microphones = {});
+  MicrophoneReader(int channels, std::vector<int> microphones);
 
   // Takes some frames off the front of `interleaved`. The result lasts until the next call.
   AudioView take(std::span<const float>& interleaved);

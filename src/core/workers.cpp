@@ -50,6 +50,10 @@ Workers::~Workers() = default;
 
 void Workers::share(int count, const std::function<void(Tasks&)>& body) const {
   Tasks tasks(count, *this);
+  if (std::min(threads_, count) == 1) {
+    const FlushDenormals flush;
+    return body(tasks);
+  }
   std::vector<std::future<void>> results;
   for (int thread = std::min(threads_, count) - 1; thread >= 0; --thread) {
     auto job = std::make_shared<std::packaged_task<void()>>([&] {
@@ -65,12 +69,6 @@ void Workers::share(int count, const std::function<void(Tasks&)>& body) const {
   }
   for (const auto& result : results) result.wait();
   for (auto& result : results) result.get();
-}
-
-void Workers::for_each(int count, const std::function<void(int)>& task) const {
-  share(count, [&](Tasks& tasks) {
-    while (const auto index = tasks.next()) task(*index);
-  });
 }
 
 void Workers::check_cancelled() const {

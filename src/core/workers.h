@@ -38,7 +38,14 @@ class Workers {
   // Calls `body` once on each thread, to set up scratch memory and take tasks until none is left.
   // Rethrows what a body throws.
   void share(int count, const std::function<void(Tasks&)>& body) const;
-  void for_each(int count, const std::function<void(int)>& task) const;
+  // With one task or one thread, this allocates nothing.
+  template <class Task>
+  void for_each(int count, const Task& task) const {
+    const auto take_all = [&](Tasks& tasks) {
+      while (const auto index = tasks.next()) task(*index);
+    };
+    share(count, std::cref(take_all));
+  }
   // Throws Cancelled if so asked. For long tasks.
   void check_cancelled() const;
 

@@ -71,6 +71,7 @@ std::optional<Analysis> analyse_frames(AudioView audio, int frame_size,
   }
   Survey survey = survey_sources(bins, seconds_of(audio, settings), settings, expected, workers);
   const bool sways = anyone_sways(bins, survey.demixing, seconds_of(audio, settings));
+  bins.brief = {};  // It has served, and is large.
   const float roughness = survey.demixing.sources() > 1
                               ? measure_roughness(survey.demixing, bins.bin_hz)
                               : expected.roughness;

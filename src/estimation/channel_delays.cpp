@@ -3,9 +3,9 @@
 
 #include <Eigen/Core>
 #include <algorithm>
-#include <numbers>
 
 #include "core/bin_block.h"
+#include "core/phase.h"
 
 namespace bsssep {
 namespace {
@@ -59,10 +59,10 @@ std::vector<int> find_channel_delays(const Glimpses& glimpses) {
 }
 
 void include_delays(std::span<const int> delays, Demixing& demixing) {
-  const double radians = -std::numbers::pi / (demixing.bins() - 1);
+  const double frame_size = 2 * (demixing.bins() - 1);
   for (int bin = 0; bin < demixing.bins(); ++bin) {
     for (int m = 0; m < std::ssize(delays); ++m) {
-      const std::complex<float> turn(std::polar(1.0, radians * bin * delays[m]));
+      const std::complex<float> turn = delay_by(bin / frame_size * delays[m]);
       const auto scale = [&](ComplexBins& matrices, int row, int column,
                              std::complex<float> factor) {
         matrices.set(bin, row, column, matrices.get(bin, row, column) * factor);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "estimation/directions.h"
 
+#include "core/phase.h"
+
 namespace bsssep {
 
 Eigen::ArrayXXf compare_directions(const Demixing& demixing, double bin_hz) {
@@ -14,11 +16,9 @@ Eigen::ArrayXXf compare_directions(const Demixing& demixing, double bin_hz) {
     if (band >= kBands) break;
     for (int k = 0; k < demixing.sources(); ++k) {
       for (int m = 0; m < microphones; ++m) {
-        const std::complex<float> cross =
-            demixing.steering.get(bin, k, m) *
-            std::conj(demixing.steering.get(bin, k, (m + 1) % microphones));
         paths(band * microphones + m, k) +=
-            cross / (std::abs(cross.real()) + std::abs(cross.imag()) + 1e-30F);
+            phase_of(demixing.steering.get(bin, k, m) *
+                     std::conj(demixing.steering.get(bin, k, (m + 1) % microphones)));
       }
     }
   }

@@ -86,7 +86,7 @@ class DriftEquations {
 Eigen::ArrayXd fit_drift(const SparseBins& bins, const Demixing& demixing,
                          std::span<const double> seconds, const Eigen::ArrayXi& clocks) {
   constexpr double kLowestHz = 150;
-  constexpr double kHighestHz = 3000.;
+  constexpr double kHighestHz = 3000;
   const int end = std::min(bins.mixture.bins(), static_cast<int>(kHighestHz / bins.bin_hz));
   DriftEquations equations(seconds, clocks);
   for (int bin = round_up(static_cast<int>(kLowestHz / bins.bin_hz), kBlockBins); bin < end;

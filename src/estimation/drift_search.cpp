@@ -71,8 +71,11 @@ std::optional<double> search_drift(const Glimpses& glimpses, std::span<const dou
   if (track.frames() < 3) return std::nullopt;
   const auto mean_likeness = [&](double drift) { return track.likeness(drift).mean(); };
   const double least = kLeastSlip / track.seconds();
-  if (known != 0 && mean_likeness(known) < mean_likeness(0)) known = 0;
-  const Eigen::ArrayXf as_known = track.likeness(known);
+  Eigen::ArrayXf as_known = track.likeness(known);
+  if (known != 0 && as_known.mean() < mean_likeness(0)) {
+    known = 0;
+    as_known = track.likeness(0);
+  }
   if (as_known.mean() > std::max({4 * kCommonSound, mean_likeness(known - 1.5 * least),
                                   mean_likeness(known + 1.5 * least)}))
     return known;

@@ -21,9 +21,9 @@ int choose_frame_size(int rate, double seconds, int sources, int microphones, fl
 // aligned, fewer frames will do.
 int lengthen_frames(int surveyed, int rate, double seconds, int sources);
 
-// Every so manyth bin of such frames is surveyed: about 4 Hz apart or more.
+// The step between the bins of such frames that are surveyed: about 4 Hz or more.
 int survey_step(int frame_size, int rate);
-// Every so manyth above 8 kHz is estimated.
+// The step between those above 8 kHz that are estimated.
 int thinning(int frame_size, int rate);
 
 // How fast the sources' steering changes with frequency, which only echo brings about: about 0.005

@@ -33,7 +33,7 @@ BinOrders cluster(const SparseBins& bins, const Demixing& demixing, const RealBi
 SparseBins SparseBins::below(double hz) const {
   const int count =
       std::min(mixture.bins(), round_up(static_cast<int>(hz / bin_hz) + 1, kBlockBins));
-  return {bin_hz, select_bins(mixture, 0, 1, count)};
+  return {bin_hz, select_bins(mixture, 1, count)};
 }
 
 Survey make_survey(const SparseBins& bins, int sources, const Method& method,

@@ -63,10 +63,12 @@ Convolver::Convolver(const Partitioning& partitioning, int microphones, int chan
   as_array(std::span(fade_out_)) = 1 - as_array(std::span(fade_in_));
   for (const Partitioning::Level& level : partitioning.levels) {
     const int bins = level.fft.bins();
-    levels_.push_back({level,
-                       {bins, 1, level.partitions * microphones},
+    const int slots = level.partitions + partitioning.batch - 1;
+    levels_.push_back({level.block,
+                       slots,
+                       {bins, 1, slots * microphones},
                        0,
-                       {bins, channels, 1},
+                       std::vector(partitioning.batch, Scratch{level.fft, {bins, channels, 1}}),
                        Audio(channels, level.block)});
   }
   restart();
@@ -77,27 +79,20 @@ void Convolver::restart() {
   for (Level& level : levels_) level.inputs.set_zero();
 }
 
-// Transforms the last two blocks of `input`.
-void Convolver::take_input(AudioView input, Level& level) {
-  level.newest = (level.newest + level.partitions - 1) % level.partitions;
-  for (int m = 0; m < input.channels; ++m) {
-    std::ranges::copy(input[m].last(level.fft.size()), level.fft.samples());
-    level.fft.forward(level.inputs, 0, level.newest * input.channels + m);
-  }
-}
-
-// Adds one level's block, times `gains` if there are any.
-void Convolver::add_output(const RoutedFilters& filters, int index, const float* gains,
+// Adds the block of one level that is `age` blocks before its newest, times `gains` if there are
+// any.
+void Convolver::add_output(int index, int age, const RoutedFilters& filters, const float* gains,
                            AudioSpan output) {
   Level& level = levels_[index];
+  auto& [fft, sums] = level.scratch[age];
   const ComplexBins& spectra = filters.spectra[index];
   if (spectra.columns() == 0) return;
-  const int microphones = level.inputs.columns() / level.partitions;
+  const int microphones = level.inputs.columns() / level.slots;
   HWY_DYNAMIC_DISPATCH(multiply_partitions)
-  (spectra, level.inputs, level.newest * microphones, level.sums);
-  const auto block = as_array(std::span(level.fft.samples() + level.block, level.block));
+  (spectra, level.inputs, (level.newest + age) % level.slots * microphones, sums);
+  const auto block = as_array(std::span(fft.samples() + level.block, level.block));
   for (int row = 0; row < spectra.rows(); ++row) {
-    level.fft.inverse(level.sums, row, 0);
+    fft.inverse(sums, row, 0);
     auto sum = as_array(output[filters.channels[row]]);
     if (gains == nullptr) {
       sum += block;
@@ -107,21 +102,38 @@ void Convolver::add_output(const RoutedFilters& filters, int index, const float*
   }
 }
 
-void Convolver::process(AudioView input, const RoutedFilters& filters, const RoutedFilters* fading,
-                        AudioSpan output) {
+// Fills `output` with one level's blocks, which end where `input` does.
+void Convolver::convolve(int index, AudioView input, const RoutedFilters& filters,
+                         const RoutedFilters* fading, AudioSpan output, const Workers& workers) {
+  Level& level = levels_[index];
+  const int blocks = static_cast<int>(output.samples / level.block);
   const std::int64_t faded = position_ % fade_length_;
-  for (int index = 0; index < std::ssize(levels_); ++index) {
+  level.newest = (level.newest + level.slots - blocks) % level.slots;
+  workers.for_each(blocks, [&](int age) {
+    Fft& fft = level.scratch[age].fft;
+    const AudioView two_blocks = input.slice(input.samples - (age + 2) * level.block, fft.size());
+    for (int m = 0; m < input.channels; ++m) {
+      std::ranges::copy(two_blocks[m], fft.samples());
+      fft.forward(level.inputs, 0, (level.newest + age) % level.slots * input.channels + m);
+    }
+  });
+  workers.for_each(blocks, [&](int age) {
+    const AudioSpan block = output.slice((blocks - 1 - age) * level.block, level.block);
+    silence(block);
+    add_output(index, age, filters, fading != nullptr ? &fade_in_[faded] : nullptr, block);
+    if (fading != nullptr) add_output(index, age, *fading, &fade_out_[faded], block);
+  });
+}
+
+void Convolver::process(AudioView input, const RoutedFilters& filters, const RoutedFilters* fading,
+                        AudioSpan output, const Workers& workers) {
+  convolve(0, input, filters, fading, output, workers);
+  for (int index = 1; index < std::ssize(levels_); ++index) {
     Level& level = levels_[index];
     const std::int64_t offset = position_ % level.block;
-    if (offset == 0) {
-      // The taps of a later level start a block in, so its coming block needs only past input.
-      take_input(index == 0 ? input : input.slice(0, history()), level);
-      const AudioSpan block = index == 0 ? output : level.output.span();
-      silence(block);
-      add_output(filters, index, fading != nullptr ? &fade_in_[faded] : nullptr, block);
-      if (fading != nullptr) add_output(*fading, index, &fade_out_[faded], block);
-    }
-    if (index == 0) continue;
+    // The taps of a later level start a block in, so its coming block needs only past input.
+    if (offset == 0)
+      convolve(index, input.slice(0, history()), filters, fading, level.output.span(), workers);
     const AudioView part = level.output.view().slice(offset, output.samples);
     for (int channel = 0; channel < output.channels; ++channel)
       as_array(output[channel]) += as_array(part[channel]);

@@ -26,23 +26,33 @@ class Convolver {
   // Whether the next block begins one of the longest blocks. Filters may change only there.
   [[nodiscard]] bool at_boundary() const { return position_ % fade_length_ == 0; }
 
-  // `input` is history() and one block. Gives that block's output. If there are `fading` filters,
-  // they give way to `filters` over the course of the longest block.
+  // `input` is history() and as many blocks as `output`, at most Partitioning::batch. If there are
+  // `fading` filters, there is one block, and they give way to `filters` over the course of the
+  // longest block. After Cancelled, only restart() may follow.
   void process(AudioView input, const RoutedFilters& filters, const RoutedFilters* fading,
-               AudioSpan output);
+               AudioSpan output, const Workers& workers);
   // Forgets the input.
   void restart();
 
  private:
-  struct Level : Partitioning::Level {
+  // For one block of a batch.
+  struct Scratch {
+    Fft fft;
+    ComplexBins sums;  // channels x 1
+  };
+  struct Level {
+    int block;
+    int slots;
     ComplexBins inputs;  // a ring of spectra: 1 x (slot * microphones + microphone)
     int newest = 0;      // the slot; older spectra follow it
-    ComplexBins sums;    // channels x 1
-    Audio output;        // the current block
+    std::vector<Scratch> scratch;
+    Audio output;  // the current block
   };
 
-  static void take_input(AudioView input, Level& level);
-  void add_output(const RoutedFilters& filters, int index, const float* gains, AudioSpan output);
+  void convolve(int index, AudioView input, const RoutedFilters& filters,
+                const RoutedFilters* fading, AudioSpan output, const Workers& workers);
+  void add_output(int index, int age, const RoutedFilters& filters, const float* gains,
+                  AudioSpan output);
 
   int fade_length_;
   Floats fade_in_;

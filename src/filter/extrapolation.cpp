@@ -45,12 +45,11 @@ void extrapolate(AudioSpan audio, std::int64_t known, int rate) {
       {static_cast<std::int64_t>(kOrderSeconds * rate), kHighestOrder, predicted / 4, known / 4}));
   const int fitted = 4 * order;
   Eigen::MatrixXf signals(fitted + predicted, audio.channels);
-  Eigen::ArrayXf offsets(audio.channels);
-  for (int m = 0; m < audio.channels; ++m) {
-    offsets[m] =
-        as_array(audio[m].first(known).last(std::min<std::int64_t>(known, rate / 2))).mean();
-    signals.col(m).head(fitted) = as_array(audio[m].subspan(known - fitted, fitted)) - offsets[m];
-  }
+  const std::int64_t lately = std::min<std::int64_t>(known, rate / 2);
+  fill_with_offsets(audio.slice(known - lately, lately), audio.slice(known, audio.samples - known));
+  for (int m = 0; m < audio.channels; ++m)
+    signals.col(m).head(fitted) =
+        as_array(audio[m].subspan(known - fitted, fitted)) - audio[m][known];
   // Filters bring up the small differences between microphones, so those get an equal say.
   Eigen::MatrixXf white =
       signals.topLeftCorner(fitted, std::min(audio.channels, kMostFittedChannels));
@@ -60,7 +59,6 @@ void extrapolate(AudioSpan audio, std::int64_t known, int rate) {
   }
   const Eigen::VectorXf weights = -fit_predictor(white, order).reverse();
   for (int m = 0; m < audio.channels; ++m) {
-    as_array(audio[m].subspan(known)) = offsets[m];
     for (std::int64_t n = 0; n < predicted; ++n) {
       signals(fitted + n, m) = weights.dot(signals.col(m).segment(fitted + n - order, order));
       const float gain = std::cos(static_cast<float>(EIGEN_PI / 2 * n / fade));

@@ -24,6 +24,9 @@ Partitioning::Partitioning(int rate, std::int64_t latency, int frame_size) {
     first_tap = end;
     block = next;
   }
+  // A long latency gives its output in bursts.
+  constexpr int kBurstBlocks = 8;
+  if (latency >= 4 * kBurstBlocks * kLongestBlocks * efficient) batch = kBurstBlocks;
 }
 
 FilterSpectra partition_filters(const FirBank& bank, const Partitioning& partitioning,
@@ -36,9 +39,11 @@ FilterSpectra partition_filters(const FirBank& bank, const Partitioning& partiti
         std::min(divide_up(std::max(taps - level.first_tap, 0), level.block), level.partitions);
     ComplexBins& bins =
         spectra.emplace_back(level.fft.bins(), bank.outputs(), partitions * bank.microphones);
-    workers.for_each(bank.outputs(), [&](int output) {
+    workers.share(bank.outputs() * partitions, [&](Tasks& tasks) {
       Fft fft = level.fft;
-      for (int p = 0; p < partitions; ++p) {
+      while (const auto task = tasks.next()) {
+        const int output = *task / partitions;
+        const int p = *task % partitions;
         const int start = level.first_tap + p * level.block;
         const int first = std::clamp(shift, start, start + level.block);
         const int count = std::min(start + level.block, taps) - first;

@@ -29,6 +29,7 @@ struct Partitioning {
 
   int lookahead;  // with block() - 1 samples of buffering, at most the latency
   int taps;
+  int batch = 1;  // blocks that threads may share; more than one only with a single level
   std::vector<Level> levels;
 };
 

@@ -104,7 +104,7 @@ class TrueOutputs {
   // makes the filters shortest.
   void load_rows(const ComplexBins& rows, int offset, int end, const Whitened& whitened) {
     constexpr float kLoading =
-        3e-4F;  // of the power: closeness is that of the outputs, in some noise
+        1e-3F;  // of the power: closeness is that of the outputs, in some noise
     with_neighbours(rows, offset, end,
                     [&](int i, Complex below, Complex here, Complex above) HWY_ATTR {
                       below_[0][i] = below;
@@ -112,15 +112,17 @@ class TrueOutputs {
                       above_[0][i] = above;
                     });
     const int size = here_.columns();
-    const Real noise = whitened.power[0][0] * all(kLoading);
     for (int k = 0; k < here_.rows(); ++k) {
       multiply_row(here_[k], whitened.colouring, white_[0]);
       for (Complex* row : {below_[k], above_[k]}) {
         multiply_row(row, whitened.colouring, white_[1]);
-        const Complex along = mul_add(dot_conj(here_[k], row, size), noise,
-                                      dot_conj(white_[0], white_[1], white_.columns()));
-        const Real power = hn::MulAdd(squared_length(row, size), noise,
-                                      squared_length(white_[1], white_.columns()));
+        Complex along = dot_conj(white_[0], white_[1], white_.columns());
+        Real power = squared_length(white_[1], white_.columns());
+        for (int m = 0; m < size; ++m) {
+          const Real noise = whitened.powers[0][m] * all(kLoading);
+          along = mul_add(mul_conj(here_[k][m], row[m]), noise, along);
+          power = hn::MulAdd(norm(row[m]), noise, power);
+        }
         const Complex gain = along * reciprocal(power + all(kTiny));
         for (int m = 0; m < size; ++m) row[m] = row[m] * gain;
       }
@@ -147,15 +149,21 @@ class TrueOutputs {
     Matrix& z = group.whitened.frames;
     const int sources = here_.rows();
     const int components = z.columns();
+    Real trust[kMaxSources];
     for (int k = 0; k < sources; ++k) {
       Complex* errors = errors_[0] + k;
-      filter_frames(group.w[k], z, [=](int t, Complex y) HWY_ATTR {
+      Real power = all(0);
+      filter_frames(group.w[k], z, [&, errors](int t, Complex y) HWY_ATTR {
         errors[t * sources] = errors[t * sources] - y;
+        power += norm(errors[t * sources]);
       });
+      // An error as strong as the output comes from a hum, whose filters outlast the frame.
+      const Real excess = power * all(1.F / mixture_.rows());
+      trust[k] = reciprocal(hn::MulAdd(excess, excess, all(1)));
     }
     dual_.compute(group.w);
     for (int i = 0; i < components; ++i) {
-      for (int k = 0; k < sources; ++k) white_[0][k] = conj(dual_[k][i]);
+      for (int k = 0; k < sources; ++k) white_[0][k] = conj(dual_[k][i]) * trust[k];
       Complex* column = z[0] + i;
       filter_frames(white_[0], errors_, [=](int t, Complex change) HWY_ATTR {
         column[t * components] = column[t * components] + change;

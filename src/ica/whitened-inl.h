@@ -20,13 +20,13 @@ struct Whitened {
         whitening(components, mixture.columns()),
         colouring(mixture.columns(), components),
         noise(1, components),
-        power(1, 1) {}
+        powers(1, mixture.columns()) {}
 
-  Matrix frames;     // z(t) = whitening x(t)
-  Matrix whitening;  // components x microphones
-  Matrix colouring;  // its pseudo-inverse
-  RealMatrix noise;  // each component's share of imagined microphone noise, which `frames` lacks
-  RealMatrix power;  // of all the microphones
+  Matrix frames;      // z(t) = whitening x(t)
+  Matrix whitening;   // components x microphones
+  Matrix colouring;   // its pseudo-inverse
+  RealMatrix noise;   // each component's share of imagined microphone noise, which `frames` lacks
+  RealMatrix powers;  // of each microphone
 };
 
 class Whitener {
@@ -54,7 +54,7 @@ class Whitener {
     const int count = whitened.whitening.rows();
     weighted_covariances(frames, mean_, &covariance_);
     Real power = all(kTiny);
-    for (int m = 0; m < microphones; ++m) power += covariance_[m][m].re;
+    for (int m = 0; m < microphones; ++m) power += whitened.powers[0][m] = covariance_[m][m].re;
     scale(reciprocal(power), covariance_);
     reduce_to_strongest(covariance_, scratch_, basis_, reduced_);
     diagonalise(reduced_, basis_);
@@ -80,7 +80,6 @@ class Whitener {
     }
     store(hn::Max(rest, all(0)) * power / all(std::max(microphones - count, 1)),
           result.noise.at(bin));
-    whitened.power[0][0] = power;
     transform_frames(whitened.whitening, frames, whitened.frames);
   }
 

@@ -38,7 +38,8 @@ FirOptions choose_options(const Estimate& estimate, int outputs, const Settings&
   return {.outputs = outputs,
           .lookahead = lookahead,
           .tail = tail,
-          .taper = refines_bins(settings) && !estimate.dry ? Taper::kEnds : Taper::kWhole,
+          .taper = refines_bins(settings) && estimate.leakage != Leakage::kFaint ? Taper::kEnds
+                                                                                 : Taper::kWhole,
           // With ample look-ahead, fading the ends out does as well.
           .steps = lookahead < useful / 2 ? steps : 0};
 }
@@ -137,8 +138,10 @@ FirBank FilterDesign::separate(const Estimate& estimate, const Settings& setting
 std::unique_ptr<Rendition> FilterDesign::rendition(std::int64_t position,
                                                    const Partitioning& partitioning,
                                                    const Workers& workers) const {
-  auto rendition =
-      std::make_unique<Rendition>(Rendition{{{}, plan_.channels}, plan_.passages, plan_.reports});
+  auto rendition = std::make_unique<Rendition>();
+  rendition->filters.channels = plan_.channels;
+  rendition->passages = plan_.passages;
+  rendition->reports = plan_.reports;
   if (drift_.size() == 0) {
     rendition->filters.spectra = partition_filters(bank_, partitioning, workers);
     return rendition;

@@ -11,7 +11,7 @@ LinearStream::LinearStream(const Settings& settings, const Workers& workers)
     : settings_(settings),
       workers_(workers),
       partitioning_(settings.rate, settings.latency, frame_size_limit(settings)) {
-  renderer_.emplace(settings_, partitioning_, 0, pass_through());
+  renderer_.emplace(settings_, partitioning_, 0, pass_through(), workers_);
   if (settings.realtime) {
     background_ = std::make_unique<BackgroundEstimator>(settings_, partitioning_, 0);
   } else {
@@ -103,7 +103,8 @@ void LinearStream::reset() {
 void LinearStream::set_latency(std::int64_t latency) {
   settings_.latency = latency;
   partitioning_ = Partitioning(settings_.rate, latency, frame_size_limit(settings_));
-  renderer_.emplace(settings_, partitioning_, std::int64_t{renderer_->received()}, pass_through());
+  renderer_.emplace(settings_, partitioning_, std::int64_t{renderer_->received()}, pass_through(),
+                    workers_);
   if (background_) return background_->set_latency(partitioning_, latency);
   estimator_->set_latency(latency);
   if (estimated_at_ > 0) estimate();

@@ -64,6 +64,7 @@ Reports make_reports(const Estimate& estimate, const Settings& settings, const O
   for (const Talker& talker : estimate.talkers) {
     SourceReport& report = reports[talker.output];
     report.found = true;
+    report.leakage = estimate.leakage;
     report.channel = settings.microphones[heard_at(settings, talker.microphone)];
     std::ranges::copy(talker.delays, report.delays.begin());
     if (!settings.positions.empty())

@@ -4,26 +4,15 @@
 #include <algorithm>
 
 #include "complete_settings.h"
-#include "core/eigen_maps.h"
 #include "filter/extrapolation.h"
 
 namespace bsssep {
-namespace {
-
-Eigen::ArrayXf means(AudioView audio) {
-  return Eigen::ArrayXf::NullaryExpr(audio.channels,
-                                     [&](Eigen::Index m) { return as_array(audio[m]).mean(); });
-}
-
-void fill(const Eigen::ArrayXf& values, AudioSpan audio) {
-  for (int m = 0; m < audio.channels; ++m) as_array(audio[m]) = values[m];
-}
-
-}  // namespace
 
 Renderer::Renderer(const Settings& settings, const Partitioning& partitioning,
-                   std::int64_t position, std::unique_ptr<Rendition> rendition)
-    : rate_(settings.rate),
+                   std::int64_t position, std::unique_ptr<Rendition> rendition,
+                   const Workers& workers)
+    : workers_(workers),
+      rate_(settings.rate),
       block_(partitioning.block()),
       lookahead_(partitioning.lookahead),
       convolver_(partitioning, static_cast<int>(settings.microphones.size()),
@@ -32,7 +21,7 @@ Renderer::Renderer(const Settings& settings, const Partitioning& partitioning,
       guard_(settings.rate, lookahead_),
       history_(std::max(convolver_.history(), lookahead_)),
       input_(static_cast<int>(settings.microphones.size())),
-      block_output_(output_count(settings) * image_count(settings), block_),
+      convolved_(output_count(settings) * image_count(settings), partitioning.batch * block_),
       taps_(partitioning.taps),
       holds_taps_(settings.latency >= 2 * taps_),
       received_(position),
@@ -65,12 +54,12 @@ void Renderer::update_rendition() {
 void Renderer::lead_in() {
   started_ = true;
   if (!holds_taps_ || held().samples < taps_) return;
-  const Eigen::ArrayXf offsets = means(held().slice(0, taps_));
   Audio lead(input_.channels(), convolver_.history() + block_);
-  fill(offsets, lead.span());
-  fill(offsets, input_.span().slice(0, history_));
+  fill_with_offsets(held().slice(0, taps_), lead.span());
+  fill_with_offsets(lead.view().slice(0, 1), input_.span().slice(0, history_));
   for (int done = 0; done < taps_ || !convolver_.at_boundary(); done += block_) {
-    convolver_.process(lead.view(), current_->filters, nullptr, block_output_.span());
+    convolver_.process(lead.view(), current_->filters, nullptr, convolved_.span().slice(0, block_),
+                       workers_);
   }
 }
 
@@ -78,22 +67,31 @@ void Renderer::render(std::int64_t position, OutputQueue& output) {
   while (rendered() < std::min(position, received_) && input_.samples() >= history_ + block_) {
     if (convolver_.at_boundary()) update_rendition();
     if (!started_) lead_in();
-    const AudioView input = input_.view();
-    convolver_.process(input.slice(history_ - convolver_.history(), convolver_.history() + block_),
-                       current_->filters, fading_ ? &previous_->filters : nullptr,
-                       block_output_.span());
-    const AudioView in_step = input.slice(history_ - lookahead_, block_);
-    mixer_.mix(in_step, *current_, block_output_.span());
-    guard_.protect(input.slice(history_, block_), in_step, *current_, block_output_.span());
-    // An output that is fading out is not yet spare.
-    const bool shrinking = fading_ && previous_->passages.size() > current_->passages.size();
-    const std::int64_t first = std::min<std::int64_t>(rendered() - next_, block_);
-    const std::int64_t end = std::min<std::int64_t>(received_ - next_, block_);
-    output.append(block_output_.view().slice(first, end - first),
-                  (shrinking ? previous_ : current_)->reports);
-    input_.drop_front(block_);
-    next_ += block_;
+    const std::int64_t wanted = std::min(position, received_) - next_ + block_ - 1;
+    const std::int64_t samples =
+        fading_ ? block_
+                : std::min({wanted, input_.samples() - history_, convolved_.samples()}) / block_ *
+                      block_;
+    const AudioSpan blocks = convolved_.span().slice(0, samples);
+    convolver_.process(
+        input_.view().slice(history_ - convolver_.history(), convolver_.history() + samples),
+        current_->filters, fading_ ? &previous_->filters : nullptr, blocks, workers_);
+    for (std::int64_t first = 0; first < samples; first += block_)
+      finish_block(blocks.slice(first, block_), output);
   }
+}
+
+void Renderer::finish_block(AudioSpan block, OutputQueue& output) {
+  const AudioView in_step = input_.view().slice(history_ - lookahead_, block_);
+  mixer_.mix(in_step, *current_, block);
+  guard_.protect(input_.view().slice(history_, block_), in_step, *current_, block);
+  // An output that is fading out is not yet spare.
+  const bool shrinking = fading_ && previous_->passages.size() > current_->passages.size();
+  const std::int64_t first = std::min<std::int64_t>(rendered() - next_, block_);
+  const std::int64_t end = std::min<std::int64_t>(received_ - next_, block_);
+  output.append(block.slice(first, end - first), (shrinking ? previous_ : current_)->reports);
+  input_.drop_front(block_);
+  next_ += block_;
 }
 
 void Renderer::end_input() {

@@ -18,7 +18,7 @@ class Renderer {
  public:
   // `settings` are complete. The stream stands at `position`.
   Renderer(const Settings& settings, const Partitioning& partitioning, std::int64_t position,
-           std::unique_ptr<Rendition> rendition);
+           std::unique_ptr<Rendition> rendition, const Workers& workers);
 
   [[nodiscard]] std::int64_t received() const { return received_; }
   [[nodiscard]] std::int64_t rendered() const { return std::max(next_, start_); }
@@ -31,8 +31,8 @@ class Renderer {
   std::unique_ptr<Rendition> change_to(std::unique_ptr<Rendition> rendition);
   // Renders up to `position` and less than a block more, as far as the input allows.
   void render(std::int64_t position, OutputQueue& output);
-  // Lets render() go up to received(), on a guess at what follows. restart() must
-  // come before push().
+  // Lets render() go up to received(), on a guess at what follows. restart() must come before
+  // push().
   void end_input();
   // Drops what is held, and begins a new stretch of audio.
   void restart();
@@ -40,7 +40,9 @@ class Renderer {
  private:
   void update_rendition();
   void lead_in();
+  void finish_block(AudioSpan block, OutputQueue& output);
 
+  const Workers& workers_;
   int rate_;
   int block_;
   int lookahead_;
@@ -48,8 +50,8 @@ class Renderer {
   SoloMixer mixer_;
   SurgeGuard guard_;
   int history_;
-  Audio input_;  // from history_ before the block that the convolver takes next
-  Audio block_output_;
+  Audio input_;      // from history_ before the block that the convolver takes next
+  Audio convolved_;  // one batch of blocks
   int taps_;
   bool holds_taps_;  // the latency is long enough to see a DC offset before the first output
   std::int64_t received_;

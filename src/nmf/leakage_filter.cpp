@@ -16,12 +16,9 @@ constexpr float kRestFloor = 1e-3F;  // of the mean power in a bin of what an ou
 
 // One E step gives each source the detail that its low-rank variance lacks: with gain w and leakage
 // b, its posterior power is w^2 p + w b. The gain is then formed again from that.
-void wiener_gains(const PowerObservation& observation, Tile& tile, RealBins& gains,
+void wiener_gains(const PowerObservation& observation, Caution caution, Tile& tile, RealBins& gains,
                   RealBins& posteriors) {
   const Moments& moments = observation.powers();
-  constexpr float kOverestimate = 1.8F;  // NMF has taken some of the leakage for the source's own
-  // Of the output's power, whatever NMF says: a sound that it did not fit is no leakage.
-  constexpr float kSurelyOwn = 0.05F;
   const int count = moments.channels;
   for (int lane = 0; lane < kBlockBins; lane += kLanes) {
     const int bin = tile.bin + lane;
@@ -34,10 +31,11 @@ void wiener_gains(const PowerObservation& observation, Tile& tile, RealBins& gai
       float* posterior_at = posteriors.at(bin, tile.first, n);
       for (int t = 0; t < tile.frames; ++t) {
         const int row = t * count * kBlockBins;
-        const Real leaked = leaked_power(leakage, powers + row, count, floor) * all(kOverestimate);
+        const Real leaked =
+            leaked_power(leakage, powers + row, count, floor) * all(caution.overestimate);
         const Real power = load(powers + row + n * kBlockBins);
-        const Real variance =
-            hn::MulAdd(power, all(kSurelyOwn), load(tile.variance(n) + t * kBlockBins + lane));
+        const Real variance = hn::MulAdd(power, all(caution.surely_own),
+                                         load(tile.variance(n) + t * kBlockBins + lane));
         const Real gain = variance / (variance + leaked);
         const Real posterior = gain * hn::MulAdd(gain, power, leaked);
         store(posterior / (posterior + leaked), gain_at + row);
@@ -132,9 +130,7 @@ void refine_blocks(const RealBins& gains, const RealBins& powers, int pooled,
   while (const auto block = blocks.next()) {
     for (int bin = *block * kBlockBins; bin < (*block + 1) * kBlockBins; bin += kLanes) {
       with_count(estimates.columns(), [&](auto count) HWY_ATTR {
-        // The first block, below about 120 Hz, is mostly rumble that the linear filter cannot
-        // separate.
-        for (int n = 0; *block > 0 && n < count; ++n) refine(count, bin, n);
+        for (int n = 0; n < count; ++n) refine(count, bin, n);
       });
       if (common) conserve_mixture(mixtures, powers, pooled, bin, estimates);
     }
@@ -151,12 +147,12 @@ HWY_EXPORT(wiener_gains);
 HWY_EXPORT(refine_blocks);
 
 LeakageFilter::LeakageFilter(std::span<const Nmf> sources, const PowerObservation& observation,
-                             const Workers& workers)
+                             Caution caution, const Workers& workers)
     : pooled_(observation.powers().pooled),
       gains_(observation.leakage().bins(), sources[0].frames(), static_cast<int>(sources.size())),
       powers_(gains_.bins(), gains_.rows(), gains_.columns()) {
   for_each_tile(sources, workers, [&](Tile& tile) {
-    HWY_DYNAMIC_DISPATCH(wiener_gains)(observation, tile, gains_, powers_);
+    HWY_DYNAMIC_DISPATCH(wiener_gains)(observation, caution, tile, gains_, powers_);
   });
 }
 

@@ -7,12 +7,18 @@
 
 namespace bsssep {
 
+// How far NMF is believed.
+struct Caution {
+  float overestimate;  // of the leakage: NMF has taken some of it for the source's own
+  float surely_own;    // of an output's power: a sound that NMF did not fit is no leakage
+};
+
 // Wiener gains for the outputs of a linear separation. They take the others' leakage out of each
 // output, and give it back what the linear filter missed of its own source, mostly reverberation.
 class LeakageFilter {
  public:
   // `sources` were fitted to `observation`, which must outlive the filter.
-  LeakageFilter(std::span<const Nmf> sources, const PowerObservation& observation,
+  LeakageFilter(std::span<const Nmf> sources, const PowerObservation& observation, Caution caution,
                 const Workers& workers);
 
   // Refines `estimates`, a column per source, in place. `mixtures` has the microphone that each is

@@ -17,7 +17,10 @@ constexpr float kSilence = 1e-12F;  // mean power of a sample: -120 dB
 }  // namespace
 
 ModelLearner::ModelLearner(int rate, int channels)
-    : rate_(rate), stft_(model_frame_size(rate)), reader_(channels), audio_(channels) {}
+    : rate_(rate),
+      stft_(model_frame_size(rate)),
+      reader_(channels, all_channels(channels)),
+      audio_(channels) {}
 
 void ModelLearner::push(std::span<const float> interleaved) {
   while (std::ssize(interleaved) >= audio_.channels()) {

@@ -12,14 +12,25 @@ namespace {
 // Much shorter than the ICA's frames: gains have to follow syllables, not span the room's echo.
 constexpr double kFrameSeconds = 0.12;
 constexpr int kPooledFrames = 2;
-constexpr Floor kFloor{5e-5F, 5e-4F};
 constexpr double kFittedHertz = 8000;
 constexpr int kComponents = 24;
 constexpr Stopping kWithoutLeakage{4};
-constexpr float kStartingLeakage = 0.03F;
-constexpr Stopping kWithLeakage{16, 1e-4F};
 // With less, leakage cannot be told from the source.
 constexpr double kLeastSeconds = 2;
+
+// Gains that take much out also distort, so they go by how much there is to take.
+struct Treatment {
+  Floor floor;
+  float starting_leakage;
+  Stopping stopping;
+  Caution caution;
+};
+
+Treatment treatment_for(Leakage leakage) {
+  if (leakage == Leakage::kFaint) return {{1e-5F, 1e-4F}, 0.003F, {16, 1e-4F}, {0.8F, 0.08F}};
+  if (leakage == Leakage::kUsual) return {{5e-5F, 5e-4F}, 0.03F, {16, 1e-4F}, {1.8F, 0.05F}};
+  return {{5e-5F, 2e-4F}, 0.1F, {10, 1e-4F}, {2.5F, 0.02F}};
+}
 
 // Outputs up to the last one that has any sound. Counting leaves the rest as digital silence.
 int sounding_outputs(AudioView outputs) {
@@ -43,12 +54,14 @@ WindowSolver::Shape Refiner::shape() const {
   return {channels, sources_, images_, 4 * channels + 12 * sources_, true};
 }
 
-void Refiner::solve(AudioView window, std::int64_t /*fresh*/, AudioSpan out,
+void Refiner::solve(AudioView window, std::int64_t /*fresh*/, const Reports* given, AudioSpan out,
                     const Workers& workers) {
   const int count = sounding_outputs(window.select(0, sources_));
   if (count < 2 || window.samples < kLeastSeconds * rate_) return bypass(window, out);
+  const Treatment treatment =
+      treatment_for(std::ranges::max(*given, {}, &SourceReport::leakage).leakage);
   Spectrogram estimates = stft_.analyse(window.select(0, count), workers);
-  const Moments powers = powers_of(estimates, kPooledFrames, kFloor, workers);
+  const Moments powers = powers_of(estimates, kPooledFrames, treatment.floor, workers);
   if (powers.scale == 0) return bypass(window, out);
 
   const Band band = band_below(kFittedHertz, rate_, stft_.frame_size());
@@ -56,10 +69,10 @@ void Refiner::solve(AudioView window, std::int64_t /*fresh*/, AudioSpan out,
   PowerObservation alone(powers, 0);
   std::vector<Nmf> sources = alone.random_sources(kComponents);
   fit(sources, alone, band, kWithoutLeakage, workers);
-  PowerObservation observation(powers, kStartingLeakage);
-  fit(sources, observation, band, kWithLeakage.unless(iterations_), workers);
+  PowerObservation observation(powers, treatment.starting_leakage);
+  fit(sources, observation, band, treatment.stopping.unless(iterations_), workers);
   extend_upwards(sources, observation, band, workers);
-  const LeakageFilter filter(sources, observation, workers);
+  const LeakageFilter filter(sources, observation, treatment.caution, workers);
 
   silence(out.select(count * images_, (sources_ - count) * images_));
   for (int channel = 0; channel < images_; ++channel) {

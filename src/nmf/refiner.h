@@ -18,7 +18,8 @@ class Refiner : public WindowSolver {
   explicit Refiner(const Settings& settings);
 
   [[nodiscard]] Shape shape() const override;
-  void solve(AudioView window, std::int64_t fresh, AudioSpan out, const Workers& workers) override;
+  void solve(AudioView window, std::int64_t fresh, const Reports* given, AudioSpan out,
+             const Workers& workers) override;
   void bypass(AudioView window, AudioSpan out) const override;
 
  private:

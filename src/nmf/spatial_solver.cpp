@@ -98,12 +98,11 @@ RealBins shared_powers(RealBins posteriors, const Moments& covariances) {
   const int size = covariances.channels;
   for (int bin = 0; bin < posteriors.bins(); bin += kBlockBins) {
     for (int t = 0; t < posteriors.rows(); ++t) {
-      using Lanes = BinBlock::Part;
-      Lanes power = Lanes::Zero();
+      BinBlock::Part power = BinBlock::Part::Zero();
       for (int i = 0; i < size; ++i)
-        power += Lanes::Map(covariances.values.at(bin, t, i * size + i));
+        power += BinBlock::Part::Map(covariances.values.at(bin, t, i * size + i));
       for (int n = 0; n < posteriors.columns(); ++n)
-        Lanes::Map(posteriors.at(bin, t, n)) *= power / size;
+        BinBlock::Part::Map(posteriors.at(bin, t, n)) *= power / size;
     }
   }
   return posteriors;
@@ -174,8 +173,8 @@ void SpatialSolver::bypass(AudioView window, AudioSpan out) const {
   }
 }
 
-void SpatialSolver::solve(AudioView window, std::int64_t fresh, AudioSpan out,
-                          const Workers& workers) {
+void SpatialSolver::solve(AudioView window, std::int64_t fresh, const Reports* /*given*/,
+                          AudioSpan out, const Workers& workers) {
   const float fresh_share = static_cast<float>(fresh) / window.samples;
   silence(out);
   if (modelled_.empty()) return separate_blindly(window, fresh_share, out, workers);

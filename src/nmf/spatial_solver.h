@@ -23,7 +23,8 @@ class SpatialSolver : public WindowSolver {
   explicit SpatialSolver(const Settings& settings);
 
   [[nodiscard]] Shape shape() const override;
-  void solve(AudioView window, std::int64_t fresh, AudioSpan out, const Workers& workers) override;
+  void solve(AudioView window, std::int64_t fresh, const Reports* given, AudioSpan out,
+             const Workers& workers) override;
   void bypass(AudioView window, AudioSpan out) const override;
   [[nodiscard]] std::shared_ptr<const Reports> reports() const override {
     return std::make_shared<Reports>(reports_);

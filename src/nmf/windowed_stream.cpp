@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "core/denormals.h"
-
 #include "core/eigen_maps.h"
 
 namespace bsssep {
@@ -17,6 +16,7 @@ std::int64_t longest_window(const WindowSolver::Shape& shape, std::int64_t rate)
   const std::int64_t most_floats = shape.optional ? 45'000'000 : 1 << 28;
   return std::clamp(most_floats / shape.floats_per_sample, 4 * rate, 30 * rate);
 }
+
 }  // namespace
 
 WindowedStream::WindowedStream(std::unique_ptr<WindowSolver> solver, const Settings& settings,
@@ -117,7 +117,8 @@ WindowedStream::Window WindowedStream::next_window(std::int64_t end) {
   if (reset_wanted_) first = accepted_;
   first = std::max(first, oldest);
   input_.drop_front((reset_wanted_ ? first : std::clamp(end - longest_, oldest, first)) - oldest);
-  return {first, std::exchange(windowed_, end), end};
+  return {first, std::exchange(windowed_, end), end,
+          std::ranges::lower_bound(labels_, end, {}, &Label::end)->reports};
 }
 
 AudioView WindowedStream::input_of(const Window& window) const {
@@ -125,11 +126,12 @@ AudioView WindowedStream::input_of(const Window& window) const {
                              window.end - window.first);
 }
 
-WindowedStream::Result WindowedStream::solve(AudioView input, std::int64_t fresh, bool reset,
+WindowedStream::Result WindowedStream::solve(const Window& window, AudioView input, bool reset,
                                              const Workers& workers) {
   if (reset) solver_->reset();
   Audio audio(shape_.outputs * shape_.images);
-  solver_->solve(input, fresh, audio.extend(input.samples), workers);
+  solver_->solve(input, window.end - window.fresh, window.given.get(), audio.extend(input.samples),
+                 workers);
   return {std::move(audio), solver_->reports()};
 }
 
@@ -141,8 +143,7 @@ WindowedStream::Result WindowedStream::bypass(const Window& window) const {
 
 void WindowedStream::solve_now(std::int64_t end, bool last, OutputQueue& output) {
   const Window window = next_window(end);
-  accept(window,
-         solve(input_of(window), end - window.fresh, std::exchange(reset_wanted_, false), workers_),
+  accept(window, solve(window, input_of(window), std::exchange(reset_wanted_, false), workers_),
          last, output);
 }
 
@@ -156,11 +157,11 @@ void WindowedStream::start_job(std::int64_t end) {
   if (!job_is_awaited_) return;
   Audio input(input_.channels());
   input.append(input_of(*awaited_));
-  job_ = std::async(std::launch::async, [this, input = std::move(input), fresh = hop_,
+  job_ = std::async(std::launch::async, [this, input = std::move(input), window = *awaited_,
                                          reset = std::exchange(reset_wanted_, false)] {
     yield_to_audio_threads();
     const FlushDenormals flush;
-    return solve(input.view(), fresh, reset, job_workers_);
+    return solve(window, input.view(), reset, job_workers_);
   });
 }
 

@@ -45,6 +45,7 @@ class WindowedStream {
     std::int64_t first;
     std::int64_t fresh;  // where the window before it ended
     std::int64_t end;
+    std::shared_ptr<const Reports> given;  // with its last sample
   };
   struct Result {
     Audio audio;
@@ -57,7 +58,7 @@ class WindowedStream {
 
   Window next_window(std::int64_t end);
   [[nodiscard]] AudioView input_of(const Window& window) const;
-  Result solve(AudioView input, std::int64_t fresh, bool reset, const Workers& workers);
+  Result solve(const Window& window, AudioView input, bool reset, const Workers& workers);
   [[nodiscard]] Result bypass(const Window& window) const;
   void solve_now(std::int64_t end, bool last, OutputQueue& output);
   void start_job(std::int64_t end);

@@ -28,8 +28,8 @@ HWY_INLINE Complex mix_with_mirror(const float* z, int half, int bin, Complex a)
 void untangle(const float* packed, const ComplexBins& twiddles, ComplexBins& spectra, int row,
               int column) {
   const int half = twiddles.bins() - 1;
-  constexpr int kBlocksAhead =
-      12;  // A spectrogram's blocks lie too far apart for the CPU to foresee.
+  // A spectrogram's blocks lie too far apart for the CPU to foresee.
+  constexpr int kBlocksAhead = 12;
   const int blocks = spectra.blocks();
   const std::size_t stride = spectra.block_size();
   float* entry = spectra.at(0, row, column);

@@ -98,16 +98,25 @@ void Stft::synthesise(const Spectrogram& spectrogram, AudioSpan audio,
                       const Workers& workers) const {
   constexpr float kWindowPowerSum = 1.5F;  // of the kOverlap squared windows at any sample
   const ConstSamples window(window_.data(), frame_size());
-  silence(audio);
-  workers.for_each(audio.channels, [&](int channel) {
+  // The frames at the ends of each stretch are transformed twice.
+  constexpr int kStretchHops = 96;
+  const std::int64_t length = std::int64_t{kStretchHops} * hop();
+  workers.for_each(static_cast<int>((audio.samples + length - 1) / length), [&](int index) {
     Fft fft = fft_;
     const ConstSamples frame(fft.samples(), frame_size());
-    for (int t = 0; t < spectrogram.rows(); ++t) {
+    const AudioSpan stretch =
+        audio.slice(index * length, std::min(length, audio.samples - index * length));
+    silence(stretch);
+    const int frames =
+        std::min(kStretchHops + kOverlap - 1, spectrogram.rows() - index * kStretchHops);
+    for (int t = 0; t < frames; ++t) {
       const std::int64_t start = std::int64_t{t + 1 - kOverlap} * hop();
-      const auto [first, count] = Overlap(start, frame_size(), audio.samples);
-      fft.inverse(spectrogram, t, channel);
-      Samples(audio[channel].data() + start + first, count) +=
-          (frame * window * (1 / kWindowPowerSum)).segment(first, count);
+      const auto [first, count] = Overlap(start, frame_size(), stretch.samples);
+      for (int channel = 0; channel < audio.channels; ++channel) {
+        fft.inverse(spectrogram, index * kStretchHops + t, channel);
+        Samples(stretch[channel].data() + start + first, count) +=
+            (frame * window * (1 / kWindowPowerSum)).segment(first, count);
+      }
     }
   });
 }

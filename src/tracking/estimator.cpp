@@ -29,6 +29,10 @@ bool is_convincing(const Analysis& analysis, std::int64_t samples, const Setting
          !(early && analysis.sources() == 1 && settings.sources > 1);
 }
 
+Leakage leakage_of(const Analysis& analysis) {
+  return analysis.sways ? Leakage::kStrong : analysis.dry() ? Leakage::kFaint : Leakage::kUsual;
+}
+
 }  // namespace
 
 Estimator::Estimator(const Settings& settings, std::int64_t position, const Workers& workers)
@@ -176,14 +180,15 @@ Estimate Estimator::estimate(std::int64_t position) {
     const Eigen::ArrayXX<bool> heard = find_heard(*analysis);
     estimate.demixing = complete_analysis(*analysis, clocks_.in_step(memory_).slice(0, samples),
                                           settings_, workers_);
-    estimate.dry = analysis->dry();
+    estimate.leakage = leakage_of(*analysis);
+    Demixing watched = Monitor::select(*analysis, estimate.demixing, settings_.rate);
     describe(*analysis, heard, estimate);
     memory_.thin_out(recent, heard, analysis->hop());
     const bool may_grow = sources < output_count(settings_);
     knows_all_ = !may_grow && std::ranges::min(estimate.talkers, {}, &Talker::seconds).seconds >=
                                   kWellLearnedSeconds;
     if (estimate.valid_until == Estimate::kForever)
-      monitor_.emplace(std::move(*analysis), may_grow, moves_.size());
+      monitor_.emplace(*analysis, std::move(watched), may_grow, moves_.size());
   }
 
   clocks_.forget_audio();

@@ -8,6 +8,7 @@
 
 #include "estimation/analysis.h"
 #include "settings.h"
+#include "source_report.h"
 #include "tracking/clocks.h"
 #include "tracking/memory.h"
 #include "tracking/monitor.h"
@@ -25,7 +26,7 @@ struct Estimate {
   std::vector<Talker> talkers;  // one for each of its sources; none if nobody is heard
   std::int64_t position = 0;    // for which the demixing holds
   Eigen::ArrayXd drift;         // from there on, see Clocks; empty if there is one clock
-  bool dry = false;             // the room has next to no echo
+  Leakage leakage = Leakage::kUsual;
   int loudest_microphone = 0;
   std::int64_t valid_until = kForever;  // the position of a change that lies ahead
 };

@@ -20,11 +20,20 @@ BinRange telling_bins(const SparseBins& bins) {
 
 }  // namespace
 
-Monitor::Monitor(Analysis analysis, bool may_grow, int recent_moves)
+Demixing Monitor::select(const Analysis& analysis, const Demixing& completed, int rate) {
+  const double step = analysis.bins.bin_hz * 2 * (completed.bins() - 1) / rate;
+  const int count = telling_bins(analysis.bins).end;
+  Demixing selected;
+  selected.unmixing = select_bins(completed.unmixing, step, count);
+  selected.steering = select_bins(completed.steering, step, count);
+  return selected;
+}
+
+Monitor::Monitor(const Analysis& analysis, Demixing demixing, bool may_grow, int recent_moves)
     : stft_(analysis.spectrum.stft()),
-      delays_(std::move(analysis.delays)),
+      delays_(analysis.delays),
       range_(telling_bins(analysis.bins)),
-      demixing_(std::move(analysis.survey.demixing)),
+      demixing_(std::move(demixing)),
       usual_unexplained_(unexplained_power(analysis.bins.mixture, demixing_, range_)),
       frames_learned_(analysis.bins.mixture.rows()),
       may_grow_(may_grow),
@@ -58,7 +67,7 @@ bool Monitor::has_heard_more() const { return std::ranges::max(energies_) > 0.5F
 // `middle` is the offset of the middle of the recent frames.
 void Monitor::judge(std::int64_t middle) {
   constexpr float kSurprise = 0.12F;
-  constexpr float kLeakedByMove = 0.05F;
+  constexpr float kLeakedByMove = 0.03F;
   const Misfit misfit = measure_misfit(recent_, demixing_, usual_unexplained_, range_);
   for (int k = 0; k < demixing_.sources(); ++k) energies_[k] += misfit.powers[k] / frames_learned_;
   has_newcomer_ = has_newcomer_ || (may_grow_ && misfit.surprise > kSurprise);

@@ -16,9 +16,12 @@ namespace bsssep {
 // rest.
 class Monitor {
  public:
+  // The bins of the `completed` demixing that a Monitor of `analysis` needs.
+  static Demixing select(const Analysis& analysis, const Demixing& completed, int rate);
+
   // `may_grow`: there is room for another source. Each of the `recent_moves` makes another less
   // readily believed: talkers who seem to keep moving are only swaying.
-  Monitor(Analysis analysis, bool may_grow, int recent_moves);
+  Monitor(const Analysis& analysis, Demixing demixing, bool may_grow, int recent_moves);
 
   // `audio` ends with `added` samples that are new since the last call. If they are `idle`, mere
   // noise, they are no sign of anything.

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "tracking/signature.h"
 
-#include <numbers>
-
 #include "core/eigen_maps.h"
+#include "core/phase.h"
 
 namespace bsssep {
 namespace {
@@ -43,8 +42,7 @@ void Signature::delay(const Eigen::ArrayXd& seconds) {
   if ((seconds == 0).all()) return;
   for (int i = kLowest; i < kFrequencies; ++i) {
     for (int m = 0; m < seconds.size(); ++m) {
-      const std::complex<float> turn(
-          std::polar(1.0, -2 * std::numbers::pi * kSpacingHz * i * seconds[m]));
+      const std::complex<float> turn = delay_by(kSpacingHz * i * seconds[m]);
       steering_(m, i) *= turn;
       unmixing_(m, i) *= std::conj(turn);
     }
@@ -60,8 +58,7 @@ Eigen::ArrayXf Signature::closeness(const Signature& other) const {
 }
 
 Eigen::ArrayXf Signature::delays(Fft& fft) const {
-  // The phase transform (Knapp and Carter 1976), against the loudest microphone: the first may be
-  // dead.
+  // Against the loudest microphone: the first may be dead.
   int loudest = 0;
   levels_.maxCoeff(&loudest);
   Eigen::ArrayXf delays = Eigen::ArrayXf::Zero(steering_.rows());
@@ -70,8 +67,7 @@ Eigen::ArrayXf Signature::delays(Fft& fft) const {
   for (int m = 0; m < steering_.rows(); ++m) {
     if (m == loudest) continue;
     for (int i = kLowest; i < kFrequencies; ++i) {
-      const std::complex<float> cross = steering_(m, i) * std::conj(steering_(loudest, i));
-      phases.set(i, 0, 0, cross / std::sqrt(std::norm(cross) + 1e-20F));
+      phases.set(i, 0, 0, phase_of(steering_(m, i) * std::conj(steering_(loudest, i))));
     }
     fft.inverse(phases, 0, 0);
     // By magnitude, as a microphone may be wired in reverse.

@@ -105,7 +105,7 @@ void time_convolution(const Table& table, const Workers& workers) {
   Audio output(kTalkers, partitioning.block());
   table.add("Live convolution", bytes, bytes, [&] {
     for (int done = 0; done < kLiveRate; done += partitioning.block())
-      convolver.process(input.view(), filters, nullptr, output.span());
+      convolver.process(input.view(), filters, nullptr, output.span(), workers);
   });
 }
 

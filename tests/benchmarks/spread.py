@@ -47,6 +47,7 @@ class Case:
 
 
 LINEAR = "refine=none"
+LIVE = "latency=10000000"
 CASES = [
     *(Case(way=way) for way in ("gst-launch", *BUFFER_SECONDS, "bsssep-split")),
     Case(format="S16"),
@@ -54,15 +55,16 @@ CASES = [
     *(Case(seconds=seconds, properties=LINEAR) for seconds in (1, 60, 600, 1800)),
     *(Case(n, m, properties=LINEAR) for n, m in ((2, 4), (2, 8), (2, 16), (2, 32), (3, 8), (4, 8), (8, 8))),
     *(Case(rate=rate) for rate in (48000, 96000)),
-    *(Case(4, 16, 48000, properties=properties) for properties in ("", "output=image", "latency=10000000")),
+    *(Case(4, 16, 48000, properties=properties) for properties in (
+        "", "output=image", LIVE, f"{LIVE} output=image", f"{LIVE} ica=natural-gradient", f"{LIVE} sources=0")),
     Case(3, 2),
-    Case(3, 2, properties="latency=1000000000"),
+    *(Case(n, n - 1, rate, properties="latency=1000000000") for n, rate in ((3, 16000), (4, 48000))),
     *(Case(3, 4, seconds=300, properties=f"{refine} n-threads={n}".strip()) for refine in ("", LINEAR) for n in (1, 2)),
     *(Case(3, 4, properties=properties) for properties in (
         "", "sources=0", "refine=nmf-em", LINEAR,
         f"{LINEAR} ica=natural-gradient", f"{LINEAR} alignment=adjacent", f"{LINEAR} alignment=none")),
     *(Case(properties=f"latency={ms}000000") for ms in (2, 10, 250, 2000)),
-    *(Case(rate=48000, seconds=seconds, properties="latency=10000000", way="appsrc 10 ms") for seconds in (20, 300)),
+    *(Case(rate=48000, seconds=seconds, properties=LIVE, way="appsrc 10 ms") for seconds in (20, 300)),
 ]
 
 

@@ -56,7 +56,7 @@ TEST_P(Transforms, TheFftIsTheDftAndHasAnInverse) {
 
 TEST_P(Transforms, TheStftReconstructsEverySample) {
   for (const int frame_size : {64, 100, 1536}) {
-    for (const int samples : {1, 63, 1000, 4099}) {
+    for (const int samples : {1, 63, 1000, 1536, 4099}) {
       const Stft stft(frame_size);
       const Audio input = random_audio(3, samples, 1);
       Audio output = random_audio(3, samples, 9);
@@ -146,24 +146,29 @@ Audio run_convolver(const Partitioning& partitioning, AudioView input, const Rou
   const int block = partitioning.block();
   bsssep::silence(padded.extend(block));
   Audio output(1, input.samples + block);
-  for (int n = 0; n < input.samples; n += block) {
+  const Workers workers(2);
+  for (int n = 0, count = 0; n < input.samples; n += count) {
     const bool fading = n >= change && n < change + partitioning.longest_block();
-    convolver.process(padded.view().slice(n, convolver.history() + block),
+    // Batches of every size.
+    count = block *
+            std::min<int>(1 + n / block % partitioning.batch, divide_up(input.samples - n, block));
+    convolver.process(padded.view().slice(n, convolver.history() + count),
                       n < change ? first : second, fading ? &first : nullptr,
-                      output.span().slice(n, block));
+                      output.span().slice(n, count), workers);
   }
   return output;
 }
 
 TEST_P(Filters, TheConvolverConvolvesWithinTheLatency) {
-  const Audio input = random_audio(2, kSamples, 1);
+  constexpr int kLong = 16 * kSamples;
+  const Audio input = random_audio(2, kLong, 1);
   for (const int latency : {16, 80, 333, 2000, 240000}) {
     const Partitioning partitioning(kRate, latency, kFrameSize);
     EXPECT_LE(partitioning.lookahead + partitioning.block() - 1, latency);
     const RandomFilters filters(partitioning, 3, workers_);
     const Audio output =
-        run_convolver(partitioning, input.view(), filters.routed, filters.routed, kSamples);
-    for (int n = 0; n < kSamples; n += 7) {
+        run_convolver(partitioning, input.view(), filters.routed, filters.routed, kLong);
+    for (int n = 0; n < kLong; n += 37) {
       ASSERT_NEAR(output.view()[0][n], filters.at(input.view(), n), 1e-3) << latency << ", " << n;
     }
   }

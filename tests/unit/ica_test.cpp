@@ -169,9 +169,9 @@ TEST_P(Ica, ImagesHaveThePowerOfTheirDefinitionAndAlignmentAndRefinementKeepTheB
 }
 
 TEST_P(Ica, TrueOutputsSeparateAnEchoThatIsLongAgainstTheFrame) {
-  // Each source reaches the other microphone a sixteenth of a frame late.
+  // Each source reaches the other microphone a tenth of a frame late.
   constexpr int kSize = 512;
-  constexpr int kLag = kSize / 16;
+  constexpr int kLag = kSize / 10;
   constexpr float kGain = 0.7F;
   constexpr int kSamples = 40 * kSize;
   Audio audio(2, kSamples);

@@ -19,7 +19,7 @@ class CountingSolver : public WindowSolver {
  public:
   [[nodiscard]] Shape shape() const override { return {1, 1, 1, 1, true}; }
 
-  void solve(AudioView window, std::int64_t /*fresh*/, AudioSpan out,
+  void solve(AudioView window, std::int64_t /*fresh*/, const Reports* /*given*/, AudioSpan out,
              const Workers& workers) override {
     while (stuck) {
       workers.check_cancelled();
