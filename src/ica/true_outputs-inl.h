@@ -103,8 +103,8 @@ class TrueOutputs {
   // ICA leaves each bin's scale free. The neighbours get the one that brings them closest, which
   // makes the filters shortest.
   void load_rows(const ComplexBins& rows, int offset, int end, const Whitened& whitened) {
-    constexpr float kLoading =
-        1e-3F;  // of the power: closeness is that of the outputs, in some noise
+    // Closeness is that of the outputs, with this share of noise on each microphone.
+    constexpr float kLoading = 5e-3F;
     with_neighbours(rows, offset, end,
                     [&](int i, Complex below, Complex here, Complex above) HWY_ATTR {
                       below_[0][i] = below;

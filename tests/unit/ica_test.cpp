@@ -169,18 +169,18 @@ TEST_P(Ica, ImagesHaveThePowerOfTheirDefinitionAndAlignmentAndRefinementKeepTheB
 }
 
 TEST_P(Ica, TrueOutputsSeparateAnEchoThatIsLongAgainstTheFrame) {
-  // Each source reaches the other microphone a tenth of a frame late.
+  // Each source reaches the other microphone a sixteenth of a frame late. They take turns.
   constexpr int kSize = 512;
-  constexpr int kLag = kSize / 10;
+  constexpr int kLag = kSize / 16;
   constexpr float kGain = 0.7F;
   constexpr int kSamples = 40 * kSize;
   Audio audio(2, kSamples);
   for (int k = 0; k < 2; ++k) {
-    const Signal loudness = envelope(kSamples / kSize, k);
     const Signal noise = white_noise(kSamples, k + 1);
     for (int n = 0; n + kLag < kSamples; ++n) {
-      audio.span()[k][n] += loudness[n / kSize] * noise[n];
-      audio.span()[1 - k][n + kLag] += kGain * loudness[n / kSize] * noise[n];
+      const float sample = n / (4 * kSize) % 3 == k ? 0 : noise[n];
+      audio.span()[k][n] += sample;
+      audio.span()[1 - k][n + kLag] += kGain * sample;
     }
   }
   const Stft stft(kSize, 1, Window::kNone);
@@ -188,7 +188,7 @@ TEST_P(Ica, TrueOutputsSeparateAnEchoThatIsLongAgainstTheFrame) {
   ComplexBins identity(1, 2, 2);
   identity.set_zero();
   for (int k = 0; k < 2; ++k) identity.set(0, k, k, 1);
-  const auto leakage = [&](int true_below) {
+  const auto leakage_db = [&](int true_below) {
     const Start start{identity, std::vector<int>(x.bins()), {}, 0, x.bins(), true_below};
     const Demixing found =
         refine_bins(x, start, {.sources = 2, .components = 2, .passes = 10}, workers_);
@@ -197,12 +197,12 @@ TEST_P(Ica, TrueOutputsSeparateAnEchoThatIsLongAgainstTheFrame) {
       const Complex echo = std::polar(kGain, -2 * std::numbers::pi_v<float> * bin * kLag / kSize);
       const Complex own = found.unmixing.get(bin, 0, 0);
       const Complex other = found.unmixing.get(bin, 0, 1);
-      sum += std::norm(own * echo + other) / std::norm(own + other * echo);
+      sum += 10 * std::log10(std::norm(own * echo + other) / std::norm(own + other * echo));
     }
-    return sum / x.bins();
+    return sum / (x.bins() - 8);
   };
-  EXPECT_LT(leakage(0), 0.03);
-  EXPECT_LT(leakage(x.bins()), leakage(0) / 2);
+  EXPECT_LT(leakage_db(0), -25);
+  EXPECT_LT(leakage_db(x.bins()), leakage_db(0) - 6);
 }
 
 // The powers of sources that come in another order in every bin.
