@@ -2,7 +2,6 @@
 
 #include "messages.h"
 
-#include <algorithm>
 #include <limits>
 #include <utility>
 

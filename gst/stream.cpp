@@ -132,6 +132,7 @@ void Stream::stop() {
   caps_.reset();
   latency_ = GST_CLOCK_TIME_NONE;
   cancelled_ = false;
+  reset_requested_ = false;
 }
 
 void Stream::configure(const GstCaps* caps) {

@@ -8,8 +8,9 @@
 
 namespace bsssep {
 
-// What linear filters leave of the other sources: in the open air, in a room, or as talkers sway.
-enum class Leakage { kFaint, kUsual, kStrong };
+// How hard it pays to take out what linear filters leave. They leave little in the open air. They
+// leave much of talkers who sway, and what they leave is plain to see where talkers take turns.
+enum class Cleanup { kLight, kUsual, kThorough };
 
 // What is known of the source on one output.
 struct SourceReport {
@@ -20,7 +21,7 @@ struct SourceReport {
   std::array<float, kMaxChannels> delays{};
   // Degrees from the x axis towards the y axis, in [0, 360). Needs Settings::positions.
   std::optional<float> azimuth;
-  Leakage leakage = Leakage::kFaint;
+  Cleanup cleanup = Cleanup::kUsual;  // the same on every output, found or not
 };
 
 }  // namespace bsssep

@@ -52,7 +52,8 @@ int count_modelled(GstElement* separator) {
     gchar* model = nullptr;
     gst_child_proxy_get(GST_CHILD_PROXY(separator), (gst::pad_name(k) + "::model").c_str(), &model,
                         nullptr);
-    if (gst::String(model) != nullptr) return std::max(k + 1, 2);
+    const gst::String name(model);
+    if (name != nullptr && *model != 0) return std::max(k + 1, 2);
   }
   return 0;
 }

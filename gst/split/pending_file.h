@@ -14,7 +14,6 @@ class PendingFile {
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
 
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   // Where to write meanwhile.
   [[nodiscard]] const std::filesystem::path& draft() const { return draft_; }
   void commit() const;

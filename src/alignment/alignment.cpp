@@ -2,7 +2,6 @@
 #include "alignment/alignment.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace bsssep {
 namespace {

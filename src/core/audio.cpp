@@ -13,7 +13,10 @@ namespace {
 // back to the system in steps of this many samples.
 constexpr std::int64_t kPagingStep = 1 << 16;
 
-bool is_paged(std::int64_t stride) { return stride >= 24 * kPagingStep; }
+// For shorter ones, as at 16 kHz, the page faults would cost more than the memory is worth.
+constexpr std::int64_t kLeastPagedSamples = 3 << 19;
+
+bool is_paged(std::int64_t stride) { return stride >= kLeastPagedSamples; }
 
 void release(AudioSpan unused) {
   if (!is_paged(unused.stride)) return;

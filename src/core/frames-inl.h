@@ -16,9 +16,13 @@ namespace bsssep::HWY_NAMESPACE {
 // Frames worked on at once: eight independent sums keep two FMA units busy.
 inline constexpr int kFrameStep = 4;
 
+inline int padded_frames(const Spectrogram& mixture) {
+  return round_up(mixture.rows(), kFrameStep);
+}
+
 // Room for kLanes bins of `mixture`.
 inline Matrix frames_like(const Spectrogram& mixture) {
-  return {round_up(mixture.rows(), kFrameStep), mixture.columns()};
+  return {padded_frames(mixture), mixture.columns()};
 }
 
 // Calls take(t, sum_i row_i x_i(t)) for every frame t.

@@ -95,8 +95,7 @@ HWY_INLINE void orthonormalise(Matrix& rows) {
         for (int m = 0; m < size; ++m) row[m] = mul_add(rows[j][m], along, row[m]);
       }
     }
-    const Real gain = reciprocal(hn::Sqrt(squared_length(row, size) + all(1e-30F)));
-    for (int m = 0; m < size; ++m) row[m] = row[m] * gain;
+    normalise(row, size, row, kTiny * kTiny);
   }
 }
 

@@ -59,13 +59,6 @@ HWY_INLINE void set_identity(Matrix& matrix) {
   }
 }
 
-// sum_i a_i b_i
-HWY_INLINE Complex dot(const Complex* a, const Complex* b, int size) {
-  Complex sum = complex_zero();
-  for (int i = 0; i < size; ++i) sum = mul_add(a[i], b[i], sum);
-  return sum;
-}
-
 // sum_i a_i conj(b_i)
 HWY_INLINE Complex dot_conj(const Complex* a, const Complex* b, int size) {
   Complex sum = complex_zero();
@@ -84,12 +77,14 @@ HWY_INLINE void scale(Real factor, Matrix& matrix) {
   for (int i = 0; i < matrix.rows() * matrix.columns(); ++i) entries[i] = entries[i] * factor;
 }
 
+// `unit`, which may be `row`, gets its direction and a length of one.
+HWY_INLINE void normalise(const Complex* row, int size, Complex* unit, float least_power = kTiny) {
+  const Real gain = reciprocal(hn::Sqrt(squared_length(row, size) + all(least_power)));
+  for (int i = 0; i < size; ++i) unit[i] = row[i] * gain;
+}
+
 HWY_INLINE void normalise_rows(Matrix& matrix) {
-  for (int k = 0; k < matrix.rows(); ++k) {
-    const Real scale =
-        reciprocal(hn::Sqrt(squared_length(matrix[k], matrix.columns()) + all(kTiny)));
-    for (int i = 0; i < matrix.columns(); ++i) matrix[k][i] = matrix[k][i] * scale;
-  }
+  for (int k = 0; k < matrix.rows(); ++k) normalise(matrix[k], matrix.columns(), matrix[k]);
 }
 
 // product = row b

@@ -46,13 +46,13 @@ bool anyone_sways(const SparseBins& bins, const Demixing& demixing, double secon
   constexpr double kLeastSeconds = 8;  // In less, the echo and unsettled drift leak as much.
   constexpr double kLowestHz = 1400;
   constexpr double kHighestHz = 3000;
-  constexpr float kLeakOfSway = 0.001F;
+  constexpr float kLeastLeak = 0.001F;
   const auto block_at = [&](double hz) {
     return round_up(static_cast<int>(hz / bins.bin_hz), kBlockBins);
   };
   return demixing.sources() > 1 && seconds >= kLeastSeconds &&
          measure_leak(bins.mixture, demixing, {block_at(kLowestHz), block_at(kHighestHz)}) >
-             kLeakOfSway;
+             kLeastLeak;
 }
 
 std::optional<Analysis> analyse_frames(AudioView audio, int frame_size,
@@ -60,7 +60,7 @@ std::optional<Analysis> analyse_frames(AudioView audio, int frame_size,
                                        const Expectation& expected, const Workers& workers) {
   if (audio.samples / (frame_size / Stft::kOverlap) + 1 < kFewestFrames) return std::nullopt;
   // A length that the user chose may not divide evenly.
-  const int step = std::gcd(survey_step(frame_size, settings.rate), frame_size / 2);
+  const int step = std::gcd(survey_step(frame_size, settings.rate), frame_size / Stft::kOverlap);
   Spectrum spectrum(Stft(frame_size, refines_bins(settings) ? step : 1), settings.rate, step);
   SparseBins bins{spectrum.bin_hz(), observe(spectrum, audio, spectrum.stft().hop(), delays,
                                              expected.unplugged, settings, workers)};
@@ -92,7 +92,8 @@ Spectrogram observe(const Spectrum& spectrum, AudioView audio, int hop, std::spa
         std::fill_n(mixture.at(bin, t, m), Spectrogram::kStep, 0.F);
     }
   }
-  if (refines_bins(settings)) temper_outbursts(spectrum.bin_hz(), settings.sources > 0, mixture);
+  if (refines_bins(settings))
+    temper_outbursts(spectrum.bin_hz(), spectrum.stft().window(), settings.sources > 0, mixture);
   return mixture;
 }
 

@@ -34,7 +34,7 @@ struct Expectation {
   int sources = 0;             // 0 if unknown
   std::vector<int> unplugged;  // microphones that are dead for part of the audio, and are left out
   bool newcomer = false;       // there has been sound from somewhere new since
-  float roughness = kUsualRoughness;  // see measure_roughness(); kept up to date by analyse()
+  float roughness = kUsualRoughness;  // see measure_roughness(); analyse() renews it
 };
 
 // Chooses the frame length, counts the sources and surveys them. Nothing if `audio` is too short.

@@ -59,7 +59,7 @@ std::vector<int> find_channel_delays(const Glimpses& glimpses) {
 }
 
 void include_delays(std::span<const int> delays, Demixing& demixing) {
-  const double frame_size = 2 * (demixing.bins() - 1);
+  const double frame_size = demixing.frame_size();
   for (int bin = 0; bin < demixing.bins(); ++bin) {
     for (int m = 0; m < std::ssize(delays); ++m) {
       const std::complex<float> turn = delay_by(bin / frame_size * delays[m]);

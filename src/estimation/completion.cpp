@@ -12,8 +12,7 @@ namespace {
 
 int final_frame_size(const Analysis& analysis, double seconds, const Settings& settings) {
   const int surveyed = analysis.spectrum.stft().frame_size();
-  if (analysis.sways || analysis.dry() || settings.frame_size > 0 || analysis.sources() == 1)
-    return surveyed;
+  if (analysis.sways || settings.frame_size > 0 || analysis.sources() == 1) return surveyed;
   return std::min(lengthen_frames(surveyed, settings.rate, seconds, analysis.sources()),
                   frame_size_limit(settings));
 }
@@ -26,6 +25,7 @@ Demixing complete_analysis(const Analysis& analysis, AudioView audio, const Sett
   constexpr float kSteadyFloor = 0.3F;  // of its mean: such a source is itself steady, and is kept
   constexpr double kRestartHz = 500;    // Lower down, a sway is small against the wavelength.
   constexpr double kTrueHz = 3000;  // Higher up, noise and movement outweigh what the window costs.
+  constexpr double kTrueSwayingHz = 1500;
   if (!refines_bins(settings)) return analysis.spectrum.spread(analysis.survey.demixing);
   const int frame_size =
       final_frame_size(analysis, static_cast<double>(audio.samples) / settings.rate, settings);
@@ -42,7 +42,7 @@ Demixing complete_analysis(const Analysis& analysis, AudioView audio, const Sett
                     .activities = std::span(activities.data(), activities.size()),
                     .restart_bin = bin_at(kRestartHz),
                     .unwindowed_below = spectrum.full(),
-                    .true_below = bin_at(analysis.sways ? kTrueHz / 2 : kTrueHz)};
+                    .true_below = bin_at(analysis.sways ? kTrueSwayingHz : kTrueHz)};
   const IcaOptions options{.sources = analysis.sources(),
                            .components = components_for(analysis.sources(), audio.channels),
                            .passes = settings.iterations > 0 ? settings.iterations : kMostPasses,

@@ -5,8 +5,26 @@
 #include <algorithm>
 
 namespace bsssep {
+namespace {
 
-void temper_outbursts(double bin_hz, bool unwanted, Spectrogram& mixture) {
+// The power in each frame of one block's inner bins, under the Hann window.
+Eigen::ArrayXf block_powers(const Spectrogram& mixture, int block, Window window) {
+  constexpr int kInner = kBlockBins - 2;
+  const int parts = 2 * mixture.columns();
+  const auto bins = Eigen::Array<float, kBlockBins, Eigen::Dynamic>::Map(
+      mixture.at(block * kBlockBins), kBlockBins, parts * mixture.rows());
+  const float side = window == Window::kHann ? 0 : kHannOfNeighbour / kHannOfBin;
+  const Eigen::ArrayXf powers =
+      (bins.middleRows<kInner>(1) + side * (bins.topRows<kInner>() + bins.bottomRows<kInner>()))
+          .square()
+          .colwise()
+          .sum();
+  return Eigen::ArrayXXf::Map(powers.data(), parts, mixture.rows()).colwise().sum();
+}
+
+}  // namespace
+
+void temper_outbursts(double bin_hz, Window window, bool unwanted, Spectrogram& mixture) {
   constexpr double kHighestHz = 4000;
   constexpr int kBlocksLookedAt = 32;
   constexpr float kOutburst = 3;
@@ -20,7 +38,7 @@ void temper_outbursts(double bin_hz, bool unwanted, Spectrogram& mixture) {
       std::min(mixture.blocks(), static_cast<int>(kHighestHz / bin_hz) / kBlockBins + 1);
   Eigen::ArrayXf loudness = Eigen::ArrayXf::Zero(mixture.rows());
   for (int block = 0; block < blocks; block += divide_up(blocks, kBlocksLookedAt)) {
-    const Eigen::ArrayXf power = frames_at(block).square().colwise().sum();
+    const Eigen::ArrayXf power = block_powers(mixture, block, window);
     loudness += power / (power.sum() + 1e-30F);
   }
   Eigen::ArrayXf sorted = loudness;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #pragma once
 
-#include "core/bins.h"
+#include "stft/stft.h"
 
 namespace bsssep {
 
@@ -9,6 +9,6 @@ namespace bsssep {
 // would take a talker's place among the principal components. Bins are `bin_hz` apart.
 // If `unwanted`, they could not be counted as a source of their own, and other frames stand in for
 // them.
-void temper_outbursts(double bin_hz, bool unwanted, Spectrogram& mixture);
+void temper_outbursts(double bin_hz, Window window, bool unwanted, Spectrogram& mixture);
 
 }  // namespace bsssep

@@ -29,8 +29,9 @@ int Spectrum::in_stft(int bin) const {
 
 // Fills the block of one frame that begins at `first`, from `all` the bins of that frame.
 void Spectrum::thin_block(const Spectrogram& all, int first, float* block) const {
-  const float side = stft_.window() == Window::kNone ? -0.25F : 0;
-  const float middle = 1 + 2 * side;
+  const bool windowed = stft_.window() == Window::kHann;
+  const float side = windowed ? 0 : kHannOfNeighbour;
+  const float middle = windowed ? 1 : kHannOfBin;
   for (int lane = 0; lane < kBlockBins; ++lane) {
     const int bin = std::min(in_stft(first + lane), all.bins() - 2);
     const float* below = all.at(bin - 1);
@@ -76,7 +77,7 @@ void Spectrum::spread(BinMatrices<kParts>& kept) const {
     const float* from = kept.at(nearest(bin));
     float* to = all.at(bin);
     for (std::size_t offset = 0; offset < all.block_size(); offset += kBlockBins)
-      to[offset] = from[offset];
+      to[offset] = bin < all.bins() ? from[offset] : 0;
   }
   kept = std::move(all);
 }
@@ -87,6 +88,7 @@ Demixing Spectrum::spread(Demixing demixing) const {
   spread(demixing.steering);
   spread(demixing.covariance.components);
   spread(demixing.covariance.noise);
+  demixing.steady_share = {};
   return demixing;
 }
 

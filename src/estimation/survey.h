@@ -10,9 +10,10 @@
 namespace bsssep {
 
 // Every few bins of a spectrogram. Neighbours in long frames differ little, so ICA from
-// scratch, alignment and counting, which take many passes, need only these.
+// scratch, alignment and counting, which take many passes, need only these. The paper's methods
+// take them all.
 struct SparseBins {
-  // Those up to `hz`.
+  // Those up to `hz`, without the brief frames: enough for counting.
   [[nodiscard]] SparseBins below(double hz) const;
 
   double bin_hz;

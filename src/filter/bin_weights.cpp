@@ -23,7 +23,8 @@ HWY_INLINE Real trace(const Covariance& covariance, int bin) {
 // take all the steps of the fit. More noise only asks for more accuracy where R is weak.
 void temper(const Covariance& covariance, Covariance& weights, Covariance& inverse) {
   constexpr float kLoading = 1e-4F;
-  constexpr float kOfNoise = 6;  // What lies outside the components is not white.
+  // What lies outside the components is not white, and its strongest directions matter most.
+  constexpr float kOfNoise = 6;
   constexpr float kQuietest = 1e-2F;
   const int count = covariance.components.rows();
   const int size = covariance.components.columns();
@@ -63,7 +64,7 @@ void temper(const Covariance& covariance, Covariance& weights, Covariance& inver
   }
 }
 
-// row = row (noise I + sign sum c c^H), for the bins from `bin` on.
+// product = row (noise I + sign sum c c^H), for the bins from `bin` on.
 HWY_INLINE void multiply_lanes(const Covariance& matrix, float sign, int bin, const Complex* row,
                                Complex* product) {
   const int size = matrix.components.columns();

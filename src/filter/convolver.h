@@ -16,7 +16,7 @@ struct RoutedFilters {
 };
 
 // Overlap-save convolution of several microphones with partitioned filters, which can be changed
-// smoothly. It allocates only when constructed.
+// smoothly. Once constructed, it allocates only to share a batch among threads.
 class Convolver {
  public:
   Convolver(const Partitioning& partitioning, int microphones, int channels);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "filter/extrapolation.h"
 
+#include <Eigen/Cholesky>
 #include <algorithm>
 
 #include "core/eigen_maps.h"
@@ -31,6 +32,34 @@ Eigen::VectorXf fit_predictor(Eigen::MatrixXf forward, int order) {
   return predictor;
 }
 
+// Continues the columns of `signals` beyond their first `known` rows, each from the recent past of
+// all. What one microphone has just heard, the others are about to.
+void predict_across_channels(Eigen::MatrixXf& signals, int known) {
+  constexpr int kMostInputs = 48;
+  const int channels = static_cast<int>(signals.cols());
+  const int order = kMostInputs / channels;
+  const int rows = known - order;
+  if (order == 0 || rows < 4 * kMostInputs) return;
+  Eigen::MatrixXd past(rows, order * channels);
+  for (int m = 0; m < channels; ++m) {
+    for (int i = 0; i < order; ++i)
+      past.col(m * order + i) = signals.col(m).segment(i, rows).cast<double>();
+  }
+  Eigen::MatrixXd normal = Eigen::MatrixXd::Zero(past.cols(), past.cols());
+  normal.selfadjointView<Eigen::Lower>().rankUpdate(past.transpose());
+  normal.diagonal().array() += 1e-6 * normal.diagonal().mean() + 1e-30;
+  const Eigen::MatrixXd weights =
+      normal.llt().solve(past.transpose() * signals.middleRows(order, rows).cast<double>());
+  Eigen::RowVectorXd recent(past.cols());
+  for (int n = known; n < signals.rows(); ++n) {
+    recent = signals.middleRows(n - order, order).cast<double>().reshaped().transpose();
+    signals.row(n) = recent.lazyProduct(weights).cast<float>();
+  }
+  // Least squares do not promise a stable predictor.
+  auto predicted = signals.bottomRows(signals.rows() - known).array();
+  if (!(predicted.abs() <= signals.topRows(known).cwiseAbs().maxCoeff()).all()) predicted.setZero();
+}
+
 }  // namespace
 
 void extrapolate(AudioSpan audio, std::int64_t known, int rate) {
@@ -58,9 +87,16 @@ void extrapolate(AudioSpan audio, std::int64_t known, int rate) {
     white.col(m).normalize();
   }
   const Eigen::VectorXf weights = -fit_predictor(white, order).reverse();
+  Eigen::MatrixXf surprises = Eigen::MatrixXf::Zero(fitted - order + predicted, audio.channels);
+  for (int m = 0; m < audio.channels; ++m) {
+    for (int n = 0; n < fitted - order; ++n)
+      surprises(n, m) = signals(order + n, m) - weights.dot(signals.col(m).segment(n, order));
+  }
+  predict_across_channels(surprises, fitted - order);
   for (int m = 0; m < audio.channels; ++m) {
     for (std::int64_t n = 0; n < predicted; ++n) {
-      signals(fitted + n, m) = weights.dot(signals.col(m).segment(fitted + n - order, order));
+      signals(fitted + n, m) = weights.dot(signals.col(m).segment(fitted + n - order, order)) +
+                               surprises(fitted - order + n, m);
       const float gain = std::cos(static_cast<float>(EIGEN_PI / 2 * n / fade));
       audio[m][known + n] += gain * gain * signals(fitted + n, m);
     }

@@ -24,9 +24,10 @@ Partitioning::Partitioning(int rate, std::int64_t latency, int frame_size) {
     first_tap = end;
     block = next;
   }
-  // A long latency gives its output in bursts.
+  // A latency of several seconds gives its output in bursts.
+  constexpr int kBurstSeconds = 8;
   constexpr int kBurstBlocks = 8;
-  if (latency >= 4 * kBurstBlocks * kLongestBlocks * efficient) batch = kBurstBlocks;
+  if (latency >= std::int64_t{kBurstSeconds} * rate) batch = kBurstBlocks;
 }
 
 FilterSpectra partition_filters(const FirBank& bank, const Partitioning& partitioning,

@@ -15,6 +15,8 @@ struct Demixing {
   Demixing(const Spectrogram& mixture, int sources, int components);
 
   [[nodiscard]] int bins() const { return unmixing.bins(); }
+  // If it has all the bins of an STFT.
+  [[nodiscard]] int frame_size() const { return 2 * (bins() - 1); }
   [[nodiscard]] int sources() const { return unmixing.rows(); }
   [[nodiscard]] int microphones() const { return unmixing.columns(); }
 

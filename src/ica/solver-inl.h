@@ -31,7 +31,7 @@ class Solver {
         result_(result),
         frames_(mixture.rows()),
         whitener_(mixture, options.components),
-        weights_(round_up(frames_, kFrameStep), options.sources),
+        weights_(padded_frames(mixture), options.sources),
         covariances_(options.sources, Matrix(options.components, options.components)),
         before_(options.sources, options.components),
         rows_(options.sources, mixture.columns()),

@@ -12,6 +12,7 @@
 #endif
 
 #include "ica/solver-inl.h"
+#include "stft/stft.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace bsssep::HWY_NAMESPACE {
@@ -51,8 +52,9 @@ HWY_INLINE void with_neighbours(const ComplexBins& bins, int bin, int end, Take 
 HWY_INLINE void load_windowed(const Spectrogram& mixture, int bin, Matrix& frames) {
   Complex* to = frames[0];
   with_neighbours(mixture, bin, mixture.blocks() * kBlockBins,
-                  [=](int i, Complex below, Complex here, Complex above)
-                      HWY_ATTR { to[i] = mul_add(below + above, all(-0.25F), here * all(0.5F)); });
+                  [=](int i, Complex below, Complex here, Complex above) HWY_ATTR {
+                    to[i] = mul_add(below + above, all(kHannOfNeighbour), here * all(kHannOfBin));
+                  });
 }
 
 // Changes the whitened frames of a tile's groups so that w z is what the filters give.
@@ -68,7 +70,7 @@ class TrueOutputs {
         above_(below_),
         white_(2, options.components),
         three_rows_(options.sources, 3 * mixture.columns()),
-        three_bins_(round_up(mixture.rows(), kFrameStep), 3 * mixture.columns()),
+        three_bins_(padded_frames(mixture), 3 * mixture.columns()),
         errors_(three_bins_.rows(), options.sources),
         dual_(options.sources, options.components) {}
 
@@ -133,9 +135,9 @@ class TrueOutputs {
     const int microphones = here_.columns();
     for (int k = 0; k < here_.rows(); ++k) {
       for (int m = 0; m < microphones; ++m) {
-        three_rows_[k][3 * m] = below_[k][m] * all(-0.25F);
-        three_rows_[k][3 * m + 1] = here_[k][m] * all(0.5F);
-        three_rows_[k][3 * m + 2] = above_[k][m] * all(-0.25F);
+        three_rows_[k][3 * m] = below_[k][m] * all(kHannOfNeighbour);
+        three_rows_[k][3 * m + 1] = here_[k][m] * all(kHannOfBin);
+        three_rows_[k][3 * m + 2] = above_[k][m] * all(kHannOfNeighbour);
       }
     }
     Complex* to = three_bins_[0];

@@ -72,8 +72,7 @@ class IterativeProjection {
         Complex* row = row_[0];
         multiply_row(unit_[0], w, row);
         solve_row(covariances[k], row);
-        const Real scale = reciprocal(hn::Sqrt(squared_length(row, size) + all(kTiny)));
-        for (int i = 0; i < size; ++i) w[k][i] = row[i] * scale;
+        normalise(row, size, w[k]);
         for (int j = 0; j < sources; ++j) {
           if (j < k)
             gram_[k][j] = dot_conj(w[k], w[j], size);

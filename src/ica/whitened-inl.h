@@ -16,7 +16,7 @@ namespace bsssep::HWY_NAMESPACE {
 // The strongest principal components of kLanes bins, each with unit power.
 struct Whitened {
   Whitened(const Spectrogram& mixture, int components)
-      : frames(round_up(mixture.rows(), kFrameStep), components),
+      : frames(padded_frames(mixture), components),
         whitening(components, mixture.columns()),
         colouring(mixture.columns(), components),
         noise(1, components),
@@ -35,7 +35,7 @@ class Whitener {
       : basis_(mixture.columns() > components + 2 ? components + 1 : mixture.columns(),
                mixture.columns()),
         scratch_(basis_),
-        rotated_(round_up(mixture.rows(), kFrameStep), basis_.rows()),
+        rotated_(padded_frames(mixture), basis_.rows()),
         mean_(rotated_.rows(), 1),
         covariance_(mixture.columns(), mixture.columns()),
         reduced_(basis_.rows(), basis_.rows()) {

@@ -24,7 +24,7 @@ FirOptions choose_options(const Estimate& estimate, int outputs, const Settings&
   constexpr int kAmpleSteps = 10;
   constexpr int kMostFilterSteps = 2048;  // Images on a large array leave more to later estimates.
   const Demixing& demixing = estimate.demixing;
-  const int useful = useful_lags(2 * (demixing.bins() - 1));
+  const int useful = useful_lags(demixing.frame_size());
   const int steps =
       std::clamp(kMostFilterSteps / (outputs * demixing.microphones()), 2, kAmpleSteps);
   // With a microphone to spare, a short causal filter can undo the room, and taps far out would be
@@ -38,8 +38,7 @@ FirOptions choose_options(const Estimate& estimate, int outputs, const Settings&
   return {.outputs = outputs,
           .lookahead = lookahead,
           .tail = tail,
-          .taper = refines_bins(settings) && estimate.leakage != Leakage::kFaint ? Taper::kEnds
-                                                                                 : Taper::kWhole,
+          .taper = refines_bins(settings) && !estimate.dry ? Taper::kEnds : Taper::kWhole,
           // With ample look-ahead, fading the ends out does as well.
           .steps = lookahead < useful / 2 ? steps : 0};
 }

@@ -59,12 +59,12 @@ OutputPlan plan_images(const Estimate& estimate, const Settings& settings) {
 }
 
 Reports make_reports(const Estimate& estimate, const Settings& settings, const OutputPlan& plan) {
-  Reports reports(output_count(settings), {.spare = settings.sources == 0, .azimuth = {}});
+  Reports reports(output_count(settings),
+                  {.spare = settings.sources == 0, .azimuth = {}, .cleanup = estimate.cleanup});
   for (const int channel : plan.channels) reports[channel / image_count(settings)].spare = false;
   for (const Talker& talker : estimate.talkers) {
     SourceReport& report = reports[talker.output];
     report.found = true;
-    report.leakage = estimate.leakage;
     report.channel = settings.microphones[heard_at(settings, talker.microphone)];
     std::ranges::copy(talker.delays, report.delays.begin());
     if (!settings.positions.empty())

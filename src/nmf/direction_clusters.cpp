@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "nmf/direction_clusters.h"
 
-#include <numeric>
 #include <random>
 
 #include "alignment/alignment.h"

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "nmf/model_learner.h"
 
-#include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "nmf/power_observation.h"

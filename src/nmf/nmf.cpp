@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "nmf/nmf.h"
 
-#include <cmath>
 #include <numeric>
 #include <random>
 

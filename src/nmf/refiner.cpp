@@ -26,10 +26,25 @@ struct Treatment {
   Caution caution;
 };
 
-Treatment treatment_for(Leakage leakage) {
-  if (leakage == Leakage::kFaint) return {{1e-5F, 1e-4F}, 0.003F, {16, 1e-4F}, {0.8F, 0.08F}};
-  if (leakage == Leakage::kUsual) return {{5e-5F, 5e-4F}, 0.03F, {16, 1e-4F}, {1.8F, 0.05F}};
-  return {{5e-5F, 2e-4F}, 0.1F, {10, 1e-4F}, {2.5F, 0.02F}};
+// Each is the best found on real speech of its kind, in many rooms.
+Treatment treatment_for(Cleanup cleanup) {
+  constexpr float kConverged = 1e-4F;
+  if (cleanup == Cleanup::kLight) {
+    return {.floor = {.of_all = 1e-5F, .of_bin = 1e-4F},
+            .starting_leakage = 0.003F,
+            .stopping = {16, kConverged},
+            .caution = {.overestimate = 0.8F, .surely_own = 0.08F}};
+  }
+  if (cleanup == Cleanup::kUsual) {
+    return {.floor = {.of_all = 5e-5F, .of_bin = 1e-3F},
+            .starting_leakage = 0.03F,
+            .stopping = {16, kConverged},
+            .caution = {.overestimate = 1.2F, .surely_own = 0.05F}};
+  }
+  return {.floor = {.of_all = 5e-5F, .of_bin = 3e-4F},
+          .starting_leakage = 0.1F,
+          .stopping = {10, kConverged},
+          .caution = {.overestimate = 2.5F, .surely_own = 0.02F}};
 }
 
 // Outputs up to the last one that has any sound. Counting leaves the rest as digital silence.
@@ -58,8 +73,7 @@ void Refiner::solve(AudioView window, std::int64_t /*fresh*/, const Reports* giv
                     const Workers& workers) {
   const int count = sounding_outputs(window.select(0, sources_));
   if (count < 2 || window.samples < kLeastSeconds * rate_) return bypass(window, out);
-  const Treatment treatment =
-      treatment_for(std::ranges::max(*given, {}, &SourceReport::leakage).leakage);
+  const Treatment treatment = treatment_for(given->front().cleanup);
   Spectrogram estimates = stft_.analyse(window.select(0, count), workers);
   const Moments powers = powers_of(estimates, kPooledFrames, treatment.floor, workers);
   if (powers.scale == 0) return bypass(window, out);

@@ -25,8 +25,8 @@ class WindowSolver {
   [[nodiscard]] virtual Shape shape() const = 0;
 
   // Fills `out`, which is as long as `window` and laid out as an OutputQueue. Only the last `fresh`
-  // samples of the window are new to the solver. `given` came with the last of them, and may be
-  // null.
+  // samples of the window are new to the solver. `given` came with the last of them, and is null
+  // only for a solver with reports() of its own.
   virtual void solve(AudioView window, std::int64_t fresh, const Reports* given, AudioSpan out,
                      const Workers& workers) = 0;
   // The best that can be done without solving. It may run during a solve().

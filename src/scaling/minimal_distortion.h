@@ -20,7 +20,7 @@ struct ImageRequest {
 // residual.
 void drop_steady_part(int source, bool sways, double bin_hz, Demixing& demixing);
 
-// Multiplies one source's power in the mixture's covariance by `gain`.
+// Multiplies one source's power in the mixture's covariance by `gain`, but for its steady part.
 void amplify_in_covariance(int source, float gain, Demixing& demixing);
 
 // The frequency response that gives such a signal: 1 x microphones.

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "core/audio.h"
 #include "core/bins.h"
@@ -12,10 +11,14 @@
 
 namespace bsssep {
 
-// Without a window, the Hann window is still to be had: X(f) / 2 - (X(f - 1) + X(f + 1)) / 4.
 enum class Window { kHann, kNone };
 
-// The short-time Fourier transform with Hann windows that overlap by 75 %.
+// Without a window, the Hann window is still to be had, as a sum over a bin and its two neighbours.
+inline constexpr float kHannOfBin = 0.5F;
+inline constexpr float kHannOfNeighbour = -0.25F;
+
+// The short-time Fourier transform with frames that overlap by 75 %. Only with the Hann window can
+// it synthesise.
 class Stft {
  public:
   static constexpr int kOverlap = 4;  // frames that cover each sample

@@ -29,8 +29,11 @@ bool is_convincing(const Analysis& analysis, std::int64_t samples, const Setting
          !(early && analysis.sources() == 1 && settings.sources > 1);
 }
 
-Leakage leakage_of(const Analysis& analysis) {
-  return analysis.sways ? Leakage::kStrong : analysis.dry() ? Leakage::kFaint : Leakage::kUsual;
+Cleanup choose_cleanup(const Analysis& analysis, const Eigen::ArrayXX<bool>& heard) {
+  constexpr float kPresenceInTurns = 0.8F;
+  if (analysis.sways) return Cleanup::kThorough;
+  if (analysis.dry()) return Cleanup::kLight;
+  return heard.cast<float>().mean() < kPresenceInTurns ? Cleanup::kThorough : Cleanup::kUsual;
 }
 
 }  // namespace
@@ -126,7 +129,7 @@ std::optional<Analysis> Estimator::analyse_scene(std::int64_t samples, Glimpses 
 void Estimator::describe(const Analysis& analysis, const Eigen::ArrayXX<bool>& heard,
                          Estimate& estimate) {
   constexpr float kLeastPresence = 0.05F;
-  const double bin_hz = settings_.rate / 2.0 / (estimate.demixing.bins() - 1);
+  const double bin_hz = static_cast<double>(settings_.rate) / estimate.demixing.frame_size();
   const double hop_seconds = static_cast<double>(analysis.hop()) / settings_.rate;
   Fft fft(Signature::kFftSize);
   Eigen::ArrayXd held_back = Eigen::ArrayXd::Zero(estimate.demixing.microphones());  // seconds
@@ -180,7 +183,8 @@ Estimate Estimator::estimate(std::int64_t position) {
     const Eigen::ArrayXX<bool> heard = find_heard(*analysis);
     estimate.demixing = complete_analysis(*analysis, clocks_.in_step(memory_).slice(0, samples),
                                           settings_, workers_);
-    estimate.leakage = leakage_of(*analysis);
+    estimate.dry = analysis->dry();
+    estimate.cleanup = choose_cleanup(*analysis, heard);
     Demixing watched = Monitor::select(*analysis, estimate.demixing, settings_.rate);
     describe(*analysis, heard, estimate);
     memory_.thin_out(recent, heard, analysis->hop());

@@ -26,7 +26,8 @@ struct Estimate {
   std::vector<Talker> talkers;  // one for each of its sources; none if nobody is heard
   std::int64_t position = 0;    // for which the demixing holds
   Eigen::ArrayXd drift;         // from there on, see Clocks; empty if there is one clock
-  Leakage leakage = Leakage::kUsual;
+  bool dry = false;             // the room has next to no echo
+  Cleanup cleanup = Cleanup::kUsual;
   int loudest_microphone = 0;
   std::int64_t valid_until = kForever;  // the position of a change that lies ahead
 };

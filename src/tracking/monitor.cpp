@@ -21,7 +21,7 @@ BinRange telling_bins(const SparseBins& bins) {
 }  // namespace
 
 Demixing Monitor::select(const Analysis& analysis, const Demixing& completed, int rate) {
-  const double step = analysis.bins.bin_hz * 2 * (completed.bins() - 1) / rate;
+  const double step = analysis.bins.bin_hz * completed.frame_size() / rate;
   const int count = telling_bins(analysis.bins).end;
   Demixing selected;
   selected.unmixing = select_bins(completed.unmixing, step, count);

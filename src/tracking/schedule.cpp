@@ -32,7 +32,7 @@ void Schedule::estimated(std::int64_t now, bool news) {
   std::int64_t window = 2 * latency_ / 3;
   if (realtime_) window = std::min(window, age / 2);
   // An estimate from a few seconds is cheap, and each further second improves it much.
-  const std::int64_t interval = std::clamp(age / (age < 4 * rate_ ? 4 : 2), shortest, longest);
+  const std::int64_t interval = std::clamp(age / (age < 8 * rate_ ? 4 : 2), shortest, longest);
   next_ = now + std::max(window, interval);
   earliest_ = now + std::max(window, shortest);
   heeds_alarms_from_ = now + std::max(window, shortest << false_alarms_);

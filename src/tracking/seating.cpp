@@ -2,7 +2,6 @@
 #include "tracking/seating.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "alignment/assignment.h"
 

@@ -2,7 +2,6 @@
 
 #include "support/speech.h"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <numbers>

@@ -7,6 +7,7 @@
 
 #include "core/resampling.h"
 #include "filter/convolver.h"
+#include "filter/extrapolation.h"
 #include "filter/fir_design.h"
 #include "stft/stft.h"
 #include "support/measure.h"
@@ -103,6 +104,38 @@ TEST(Resampling, GivesAToneBetweenItsSamples) {
     Signal got(wanted.size());
     resample(tone, start, step, got);
     EXPECT_GT(sdr(wanted, got), 35) << trial;
+  }
+}
+
+TEST(Extrapolation, GivesEachMicrophoneWhatAnotherHasJustHeard) {
+  constexpr int kKnown = 4000;
+  for (const int lag : {1, 4, 9}) {
+    const Signal source = white_noise(kKnown + lag, lag);
+    Audio audio(2, 2 * kKnown);
+    std::copy_n(source.begin() + lag, kKnown, audio.span()[0].begin());
+    std::copy_n(source.begin(), kKnown, audio.span()[1].begin());
+    extrapolate(audio.span(), kKnown, 16000);
+    EXPECT_GT(sdr(std::span(source).last(lag), audio.view()[1].subspan(kKnown, lag)), 20) << lag;
+  }
+}
+
+TEST(Extrapolation, NeverRunsAway) {
+  std::minstd_rand random(3);
+  for (int trial = 0; trial < 60; ++trial) {
+    // Tones that swell towards the end are the hardest.
+    const int known = 1 + static_cast<int>(random() % 3000);
+    const double radians = 1e-3 * static_cast<double>(random() % 3000);
+    const double swell = 1e-4 * static_cast<double>(random() % 300);
+    Audio audio(1 + trial % 5, known + 2000);
+    for (int m = 0; m < audio.channels(); ++m) {
+      for (int n = 0; n < known; ++n)
+        audio.span()[m][n] =
+            static_cast<float>(std::exp(swell * (n - known)) * std::sin(radians * n + m));
+    }
+    extrapolate(audio.span(), known, 16000);
+    for (int m = 0; m < audio.channels(); ++m)
+      EXPECT_TRUE(std::ranges::all_of(audio.view()[m], [](float x) { return std::abs(x) < 3; }))
+          << trial;
   }
 }
 
