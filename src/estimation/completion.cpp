@@ -17,6 +17,16 @@ int final_frame_size(const Analysis& analysis, double seconds, const Settings& s
                   frame_size_limit(settings));
 }
 
+// At a short latency the filters serve audio that is yet to come. They must not rest on the few
+// deepest pauses of a talker who has said little.
+float doubt_of_pauses(const Analysis& analysis, const Settings& settings) {
+  constexpr float kAfterOneSecond = 5e-3F;
+  if (settings.latency >= 2 * settings.rate) return 0;
+  const auto frames = static_cast<float>(find_heard(analysis).colwise().count().minCoeff());
+  const float seconds = std::max(frames * analysis.hop() / settings.rate, 0.5F);
+  return kAfterOneSecond / (seconds * seconds);
+}
+
 }  // namespace
 
 Demixing complete_analysis(const Analysis& analysis, AudioView audio, const Settings& settings,
@@ -37,12 +47,13 @@ Demixing complete_analysis(const Analysis& analysis, AudioView audio, const Sett
   const BandPowers& powers = analysis.survey.powers;
   const Eigen::ArrayXXf activities = analysis.sways ? powers.activities() : Eigen::ArrayXXf();
   const auto bin_at = [&](double hz) { return static_cast<int>(hz / spectrum.bin_hz()); };
-  const Start start{.unmixing = analysis.survey.demixing.unmixing,
-                    .bins = spectrum.nearest_in(analysis.spectrum),
-                    .activities = std::span(activities.data(), activities.size()),
-                    .restart_bin = bin_at(kRestartHz),
-                    .unwindowed_below = spectrum.full(),
-                    .true_below = bin_at(analysis.sways ? kTrueSwayingHz : kTrueHz)};
+  Start start{.unmixing = analysis.survey.demixing.unmixing,
+              .bins = spectrum.nearest_in(analysis.spectrum),
+              .activities = std::span(activities.data(), activities.size()),
+              .restart_bin = bin_at(kRestartHz),
+              .unwindowed_below = spectrum.full(),
+              .true_below = bin_at(analysis.sways ? kTrueSwayingHz : kTrueHz)};
+  start.quietest += doubt_of_pauses(analysis, settings);
   const IcaOptions options{.sources = analysis.sources(),
                            .components = components_for(analysis.sources(), audio.channels),
                            .passes = settings.iterations > 0 ? settings.iterations : kMostPasses,

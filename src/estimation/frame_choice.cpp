@@ -27,7 +27,7 @@ int choose_frame_size(int rate, double seconds, int sources, int microphones, fl
 }
 
 int lengthen_frames(int surveyed, int rate, double seconds, int sources) {
-  const int lengths = 12 + 2 * sources;  // that the audio has to span, for the next size to pay
+  const int lengths = 8 + 3 * sources;  // that the audio has to span, for the next size to pay
   int size = surveyed;
   while (size < 2 * surveyed && lengths * size < seconds * rate) size = fast_fft_size(size + 1);
   return size;

@@ -27,11 +27,12 @@ class TilePowers {
   // 1 / variance, for a Gaussian source whose variance is its mean power over the bins nearby. Bins
   // side by side say the same, so every other one will do. The weighted mean power is that of the
   // source's pauses, and goes to `steady_shares`.
-  // With `activities` (see Start), the variance is its geometric mean with them.
-  void weigh(int offset, int frames, std::span<const float> activities, RealMatrix& weights,
+  // With Start::activities, the variance is its geometric mean with them.
+  void weigh(int offset, int frames, const Start& start, RealMatrix& weights,
              float* steady_shares) {
     constexpr int kReach = 12;
-    const Real floor = all(5e-5F * (kReach + 1));  // 43 dB below the mean
+    const Real floor = all(start.quietest * (kReach + 1));
+    const std::span<const float> activities = start.activities;
     for (int k = 0; k < weights.columns(); ++k) {
       const float* powers = at(k, offset);
       Real weighted_power = all(0);
@@ -133,7 +134,7 @@ class TileRefiner {
       workers.check_cancelled();
       float change = 0;
       for (int g = 0; g < count; ++g) {
-        powers_.weigh(g * kLanes, mixture_.rows(), start_.activities, solver_.weights(),
+        powers_.weigh(g * kLanes, mixture_.rows(), start_, solver_.weights(),
                       result_.steady_share.at(first + g * kLanes));
         change += solver_.update(groups[g]);
         if (pass + 1 < passes) powers_.measure(groups[g], g * kLanes);

@@ -19,6 +19,7 @@ struct Start {
   int restart_bin = 0;       // from here up, the first pass goes by the activities alone
   int unwindowed_below = 0;  // the mixture's bins that have Window::kNone
   int true_below = 0;        // those of them to finish on the filters' true outputs
+  float quietest = 5e-5F;    // of a source's mean power: deeper pauses count for no more
 };
 
 // Improves `start`, with each source's variance shared among neighbouring bins. That gives long

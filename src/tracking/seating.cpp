@@ -18,12 +18,23 @@ Eigen::ArrayXXf levels_db(const std::vector<Talker>& talkers) {
   return 10 * (levels / (levels.maxCoeff() + 1e-30F) + 1e-12F).log10();
 }
 
+float power_of(const Talker& talker) { return talker.signature.levels().sum(); }
+
+// What is brief, and faint beside `other`, may be a door or an echo.
+bool is_slight(const Talker& talker, const Talker& other) {
+  return talker.seconds < kSettledSeconds && 3 * power_of(talker) < power_of(other);
+}
+
 // The microphone that is much closer to talker k than any other is, or -1.
-int close_microphone(const Eigen::ArrayXXf& levels, int k) {
+int close_microphone(const std::vector<Talker>& talkers, const Eigen::ArrayXXf& levels, int k) {
   constexpr float kMarginDb = 5;
   // Against the other talkers, where there are any, so that the microphones' gains do not matter.
+  std::vector<int> others;
+  for (int j = 0; j < std::ssize(talkers); ++j) {
+    if (j != k && !is_slight(talkers[j], talkers[k])) others.push_back(j);
+  }
   Eigen::ArrayXf own = levels.col(k);
-  if (levels.cols() > 1) own -= (levels.rowwise().sum() - levels.col(k)) / (levels.cols() - 1);
+  if (!others.empty()) own -= levels(Eigen::all, others).rowwise().mean();
   const auto alive = (levels.rowwise().maxCoeff() > kDeadDb).eval();
   if (alive.count() < 2) return -1;
   own = alive.select(own, -1000.F);
@@ -71,7 +82,7 @@ void Seating::choose_outputs(std::vector<Talker>& talkers) const {
   const Eigen::ArrayXXf levels = levels_db(talkers);
   Scores scores{};  // talkers x outputs; the rows beyond them stand for nobody
   for (int k = 0; k < count; ++k) {
-    const int close = close_microphone(levels, k);
+    const int close = close_microphone(talkers, levels, k);
     if (close >= 0 && close < outputs) scores[k][close] = kCloseMicrophone;
   }
   for (int output = 0; output < outputs; ++output) {
@@ -101,12 +112,9 @@ void Seating::choose_outputs(std::vector<Talker>& talkers) const {
     taken[chosen[k]] = scores[k][chosen[k]] > 0;
     if (!taken[chosen[k]]) newcomers.push_back(&talkers[k]);
   }
-  const auto power_of = [](const Talker& talker) { return talker.signature.levels().sum(); };
-  const float faint = power_of(std::ranges::max(talkers, {}, power_of)) / 4;
+  const Talker& loudest = *std::ranges::max_element(talkers, {}, power_of);
   std::ranges::stable_sort(newcomers, {}, [&](const Talker* talker) {
-    // What is faint and brief may be a door or an echo, and should not displace a talker.
-    return std::pair(talker->seconds < kSettledSeconds && power_of(*talker) < faint,
-                     seat_rank(*talker));
+    return std::pair(is_slight(*talker, loudest), seat_rank(*talker));
   });
   int output = 0;
   for (Talker* talker : newcomers) {
