@@ -66,9 +66,9 @@ std::optional<double> search_drift(const Glimpses& glimpses, std::span<const dou
   constexpr float kCommonSound = 0.01F;
   constexpr float kClearlyBetter = 1.2F;
   constexpr float kFarBetter = 2;
-  constexpr float kMostLoss = 0.1F;  // of the gain
+  constexpr float kMostLoss = 0.05F;  // of the gain
   const PhaseTrack track(glimpses, seconds, channel, other);
-  if (track.frames() < 3) return std::nullopt;
+  if (track.frames() < 4) return std::nullopt;
   const auto mean_likeness = [&](double drift) { return track.likeness(drift).mean(); };
   const double least = kLeastSlip / track.seconds();
   Eigen::ArrayXf as_known = track.likeness(known);

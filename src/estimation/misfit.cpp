@@ -90,9 +90,9 @@ float mean_leak(const Spectrogram& mixture, const Demixing& demixing, BinRange b
 void compare(const Spectrogram& mixture, const Demixing& demixing, const float* usual,
              BinRange bins, Misfit& misfit) {
   constexpr float kSurprising = 5;
-  constexpr float kMostPower =
-      20;  // a pitch that had not been heard is not a hundred times the news
-  constexpr float kScantWeight = 0.05F;  // per bin: near silence shows no leak
+  constexpr float kMostPower = 20;  // A pitch not heard before is not a hundred times the news.
+  // Per bin, against about 2 while people talk. A dying echo is all leak, and no sign of a move.
+  constexpr float kScantWeight = 0.4F;
   constexpr int kLast = Misfit::kFrames - 1;
   const int sources = demixing.sources();
   const float per_bin = 1.F / (bins.end - bins.first);
