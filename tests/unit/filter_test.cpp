@@ -201,7 +201,7 @@ TEST_P(Filters, TheConvolverConvolvesWithinTheLatency) {
     const RandomFilters filters(partitioning, 3, workers_);
     const Audio output =
         run_convolver(partitioning, input.view(), filters.routed, filters.routed, kLong);
-    for (int n = 0; n < kLong; n += 37) {
+    for (int n = 0; n < kLong; n += 7) {
       ASSERT_NEAR(output.view()[0][n], filters.at(input.view(), n), 1e-3) << latency << ", " << n;
     }
   }
@@ -269,7 +269,9 @@ struct EarlySource {
 
 TEST_P(Filters, TheFitBeatsCuttingOffTheTaps) {
   EXPECT_GT(EarlySource::error(EarlySource::design(0, workers_)), 0.9);
-  EXPECT_LT(EarlySource::error(EarlySource::design(10, workers_)), 0.01);
+  const FirBank fitted = EarlySource::design(10, workers_);
+  ASSERT_LE(fitted.lookahead, 4);
+  EXPECT_LT(EarlySource::error(fitted), 0.01);
 }
 
 TEST_P(Filters, EarlierFiltersSaveStepsAndWrongOnesDoNoHarm) {

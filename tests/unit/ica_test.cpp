@@ -128,7 +128,7 @@ TEST_P(Ica, BeginsWithTheCovarianceAndWhitens) {
         return Mixture::dot(start.unmixing, a, x, t, bin) *
                conj(Mixture::dot(start.unmixing, b, x, t, bin));
       });
-      ASSERT_LT(std::abs(white - (a == b ? 1.F : 0.F)), 0.011) << size << ", " << i;
+      ASSERT_LT(std::abs(white - (a == b ? 1.F : 0.F)), 0.01) << size << ", " << i;
     }
   }
 }
